@@ -1,0 +1,1 @@
+"""Teach a Franka Panda a task in minutes."""

@@ -1,0 +1,1 @@
+"""Camera intrinsics, hand-eye calibration and marker poses."""

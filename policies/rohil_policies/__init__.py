@@ -1,0 +1,1 @@
+"""Learning. It knows Gymnasium spaces, not robots, simulators or ROS."""

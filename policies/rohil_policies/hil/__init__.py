@@ -1,0 +1,1 @@
+"""HIL-SERL: SAC from pixels, with demonstrations and interventions."""

@@ -1,0 +1,91 @@
+"""The bench file: what belongs to one workstation. Tasks and policies do not change with it."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rohil_workcell.errors import InputError
+from rohil_workcell.files import AnyCase, FormatVersion, RelativePath, Section, read_yaml
+from rohil_workcell.task import Name, Placement, Position, Task
+
+SIMULATED_BENCH = Path(__file__).parent / "benches" / "simulator.yaml"
+
+Pixels = Annotated[int, Field(ge=64, le=4096)]
+
+
+class CameraSetup(Section):
+    mount: Annotated[Literal["tool", "base"], AnyCase] = "tool"
+    """What the camera is fixed to."""
+    serial: str | None = Field(None, pattern=r"^\w{1,64}$")
+    recording: RelativePath | None = None
+    """A RealSense recording to play in place of the camera."""
+    resolution: tuple[Pixels, Pixels] = (640, 480)
+    """Width and height."""
+    fps: int = Field(30, ge=15, le=90)
+    exposure_us: float = Field(10_000, gt=0, le=60_000)
+    white_balance_k: float = Field(4600, ge=2800, le=6500)
+    calibration: RelativePath | None = None
+    """The folder that `rohil calibrate` writes for this camera."""
+
+
+class Payload(Section):
+    """What the hand carries (cameras, their mount, the held part), in the flange's frame."""
+
+    mass_kg: float = Field(0, ge=0, le=2.2)
+    center_m: Position = (0, 0, 0)
+
+
+class SimulatedCamera(Section):
+    pose: Placement
+    """The optical frame (z forward, y down) in the frame of the camera's mount."""
+    fov_deg: float = Field(gt=5, lt=120)
+    """From the top of the image to the bottom."""
+
+
+class Simulation(Section):
+    """How the simulator builds this bench. A real robot ignores it."""
+
+    fixture: Placement = Placement(position_m=(0.5, 0, 0.05))
+    """Where the fixture really stands, whatever `task_frame` says."""
+    cameras: dict[Name, SimulatedCamera] = {}
+    camera_delay_s: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0, le=0.15)]] = (0, 0)
+    """Each frame is late by a time drawn from this range."""
+    stiction_nm: float = Field(0, ge=0, le=2)
+    """Dry friction in the four large joints; the wrist's have a quarter of it."""
+    wrench_bias_n: float = Field(0, ge=0, le=5)
+    """The size of a force error whose direction wanders."""
+    slip_m: float = Field(0, ge=0, le=0.003)
+    slip_deg: float = Field(0, ge=0, le=5)
+    """How far the held part may sit off its place in the grasp, anew each episode."""
+    clutter: int = Field(0, ge=0, le=20)
+    """How many textured objects lie around the fixture, moved each episode."""
+
+
+class Bench(Section):
+    version: Annotated[Literal[1], FormatVersion] = 1
+    task_frame: Placement
+    """In the robot's base frame."""
+    cameras: dict[Name, CameraSetup] = Field({}, max_length=8)
+    payload: Payload = Payload()
+    operator_facing_deg: float = 180
+    """The way the operator looks, as a yaw in the base frame: 180 faces the robot, 0 stands behind it."""
+    simulation: Simulation = Simulation()
+
+
+def load_bench(path: Path | None) -> Bench:
+    """The bench in `path`, or the simulator's."""
+    return read_yaml(path or SIMULATED_BENCH, Bench)
+
+
+def check_cameras(bench: Bench, task: Task, *, real: bool, source: Path | None) -> None:
+    """Refuse a bench that lacks a camera which the task looks through."""
+    where = source or "the simulator's bench"
+    for name in task.cameras:
+        setup = bench.cameras.get(name)
+        if setup is None:
+            raise InputError(f"{where}: cameras.{name} is missing; task {task.name} looks through it")
+        if real and not (setup.serial or setup.recording):
+            raise InputError(f"{where}: cameras.{name}.serial is missing; a real camera needs it")
+        if not real and name not in bench.simulation.cameras:
+            raise InputError(f"{where}: simulation.cameras.{name} is missing; a simulated camera needs it")

@@ -1,0 +1,13 @@
+# The bench that robot:=sim uses unless it is given another.
+version: 1
+task_frame: {position_m: [0.5, 0, 0.05]}
+
+cameras:
+  wrist: {mount: tool, resolution: [128, 128]}
+
+simulation:
+  fixture: {position_m: [0.5, 0, 0.05]}
+  cameras:
+    wrist:
+      pose: {position_m: [0.055, 0, -0.035], rpy_deg: [-32, 0, 90]}
+      fov_deg: 48

@@ -1,0 +1,144 @@
+"""The control loop's heartbeat: one command a period, with the operator always able to take over."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from rohil_workcell.devices import (
+    Arm,
+    ArmCommand,
+    Button,
+    Camera,
+    Clock,
+    Cue,
+    Frame,
+    Grip,
+    OperatorInput,
+    Role,
+    Scene,
+    Teleop,
+)
+from rohil_workcell.errors import DeviceError
+from rohil_workcell.pose import Pose, rotate_spatial
+from rohil_workcell.task import Task
+
+HAND_BACK_S = 0.3
+"""The operator keeps control this long after letting go, so that passing through centre is no hand-back."""
+MAX_FRAME_AGE_S = 0.25
+FRAME_WAIT_S = 0.1
+
+
+@dataclass(frozen=True)
+class Workcell:
+    """The devices of one bench."""
+
+    arm: Arm
+    cameras: Mapping[str, Camera]
+    """Already cropped to the task's views."""
+    clock: Clock
+    task_frame: Pose
+    teleop: Teleop | None = None
+    attended: bool = False
+    """A person is at the teleop, and is waited for. Only a simulator may run without one."""
+    scene: Scene | None = None
+
+
+class ControlLoop:
+    def __init__(self, cell: Workcell, task: Task) -> None:
+        self.cell = cell
+        self.state = cell.arm.state()
+        self.operator = OperatorInput()
+        self.frames: dict[str, Frame] = {}
+        scale = task.action_scale
+        self._scale = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3)
+        self._hand_back_steps = round(HAND_BACK_S * task.control_hz)
+        self._steps_of_control = 0
+        self._grip = Grip.STAY
+
+    @property
+    def operator_in_control(self) -> bool:
+        return self._steps_of_control > 0
+
+    def hand_back(self) -> None:
+        self._steps_of_control = 0
+
+    def tick(self, command: ArmCommand, cue: Cue) -> None:
+        """Send `command`, let one period pass, and read the arm and the operator."""
+        if command.grip != Grip.STAY and not self.state.fault:
+            self._grip = command.grip
+        self.cell.arm.command(command)
+        self.cell.clock.wait_period()
+        self.state = self.cell.arm.state()
+        if self.cell.teleop:
+            self.operator = self.cell.teleop.read(cue)
+        engaged = self.operator.twist.any() or self.operator.buttons & {Button.HOLD, Button.GRIPPER}
+        self._steps_of_control = self._hand_back_steps + 1 if engaged else max(self._steps_of_control - 1, 0)
+
+    def operator_action(self) -> tuple[np.ndarray, Grip]:
+        """The operator's input as an action: a twist in the tool's frame, and a grip."""
+        twist = rotate_spatial(self.state.pose.rotation.T, self.operator.twist).reshape(2, 3)
+        twist /= np.maximum(abs(twist).max(axis=1, keepdims=True), 1)
+        if Button.GRIPPER not in self.operator.buttons:
+            return twist.ravel(), Grip.STAY
+        return twist.ravel(), Grip.CLOSE if self.gripper_is_open else Grip.OPEN
+
+    @property
+    def gripper_is_open(self) -> bool:
+        # A wide part keeps shut fingers far apart, so the last command knows better than the width.
+        return self.state.gripper > 0.9 if self._grip == Grip.STAY else self._grip == Grip.OPEN
+
+    def command_for(self, twist: np.ndarray, grip: Grip) -> ArmCommand:
+        return ArmCommand(self.state.pose @ Pose.from_vector(twist * self._scale), grip)
+
+    def interruption(self) -> str:
+        """Why motion must not go on, if there is a reason."""
+        if self.state.fault:
+            return self.state.fault
+        if not self.operator.connected:
+            return "the operator's input device is not connected"
+        return "paused" if Button.PAUSE in self.operator.buttons else ""
+
+    def look(self) -> str:
+        """Put a new frame from every camera in `frames`, or name the camera that has none."""
+        deadline = time.monotonic() + FRAME_WAIT_S
+        for name, camera in self.cell.cameras.items():
+            while (frame := self._new_frame(name, camera)) is None:
+                if time.monotonic() > deadline:
+                    return f"camera {name} gives no new image"
+                time.sleep(0.005)
+            self.frames[name] = frame
+        return ""
+
+    def _new_frame(self, name: str, camera: Camera) -> Frame | None:
+        frame = camera.read()
+        if frame is None or self.cell.clock.now() - frame.stamp > MAX_FRAME_AGE_S:
+            return None
+        # A live sensor's noise never repeats.
+        frozen = name in self.frames and np.array_equal(frame.color, self.frames[name].color)
+        return None if frozen else frame
+
+    def wait_for_operator(self, reason: str) -> None:
+        """Hold, with no time-out, until all devices work and the operator presses GO. They may steer meanwhile."""
+        cue, command = Cue(Role.WAIT, reason), ArmCommand()
+        while True:
+            self.tick(command, cue)
+            if Button.GO in self.operator.buttons or not self.cell.attended:
+                if not (obstacle := self._try_to_go()):
+                    self.hand_back()
+                    return
+                cue = Cue(Role.WAIT, obstacle)
+            steering = self.cell.attended and self.operator_in_control and not self.interruption()
+            command = self.command_for(*self.operator_action()) if steering else ArmCommand()
+
+    def _try_to_go(self) -> str:
+        if self.state.fault:
+            try:
+                self.cell.arm.enable()
+            except DeviceError as refusal:
+                if not self.cell.attended:
+                    raise
+                return str(refusal)
+            self.state = self.cell.arm.state()
+        return self.interruption() or self.look()

@@ -1,0 +1,1 @@
+"""Real hardware behind the device protocols. Each module needs the `hardware` extra."""

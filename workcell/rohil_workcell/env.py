@@ -1,0 +1,161 @@
+"""The one Gymnasium environment, over whichever devices a workcell has."""
+
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from rohil_workcell.control import ControlLoop, Workcell
+from rohil_workcell.devices import ArmCommand, Button, Cue, Grip, Role
+from rohil_workcell.pose import Pose, rotate_spatial
+from rohil_workcell.reset import Resetter
+from rohil_workcell.task import Task
+
+Observation = dict[str, np.ndarray]
+Judge = Callable[[Observation], bool]
+
+STATE_SIZE = 19
+STATE_BOUND = 1000.0
+GRIPPER_PENALTY = -0.02
+DEPTH_UNIT_M = 1e-4
+
+
+def observation_space(task: Task) -> gym.spaces.Dict:
+    views = {name: gym.spaces.Box(0, 255, (v.size, v.size, 3), np.uint8) for name, v in task.cameras.items()}
+    return gym.spaces.Dict({"state": gym.spaces.Box(-STATE_BOUND, STATE_BOUND, (STATE_SIZE,)), **views})
+
+
+def action_space(task: Task) -> gym.spaces.Box:
+    return gym.spaces.Box(-1, 1, (6 + task.gripper,))
+
+
+class WorkcellEnv(gym.Env[Observation, np.ndarray]):
+    """One task on one workcell.
+
+    An action is a step of the tool along and about its own axes, from −1 to 1, then the gripper if the task has
+    one (below −0.5 closes, above 0.5 opens). `state` is the pose relative to the episode's first (3 + 3), the
+    twist (6) and the wrench (6) in the tool's axes, and the gripper's opening.
+
+    `reset(options={"role": ...})` says whether the operator is to `demonstrate`, `supervise` or `watch`.
+    A step's info holds the executed `action`; whether the `operator` chose it; `valid`, false if a pause or
+    a fault came between the two observations; `discard`; and `gripper_penalty`. Under `record` is what an
+    episode keeps beside each observation.
+    """
+
+    def __init__(self, task: Task, cell: Workcell, classifier: Judge | None = None) -> None:
+        self.task, self.cell = task, cell
+        self.observation_space, self.action_space = observation_space(task), action_space(task)
+        self._classifier = classifier
+        self._loop = ControlLoop(cell, task)
+        self._resetter = Resetter(self._loop, task)
+        self._cue = Cue(Role.SUPERVISE)
+        self._origin = self._loop.state
+        self._steps = 0
+        self._awaits_go = True
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        super().reset(seed=seed)
+        loop, scene = self._loop, self.cell.scene
+        self._cue, self._steps = Cue(Role((options or {}).get("role", Role.SUPERVISE))), 0
+        if scene and seed is not None:
+            scene.restart(seed)
+            loop.frames.clear()
+        if self._awaits_go or (scene and seed is not None):
+            loop.wait_for_operator("stand clear: the arm will move to the start")
+            self._awaits_go = False
+        start = self._draw_start()
+        self._resetter.run(start)
+        self.cell.arm.tare()
+        if scene:
+            scene.shuffle(int(self.np_random.integers(2**31)))
+        loop.tick(ArmCommand(start), self._cue)
+        if reason := loop.interruption() or loop.look():
+            loop.wait_for_operator(reason)
+        self._origin = loop.state
+        return self._observe(), {"record": self._record()}
+
+    def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        loop = self._loop
+        if np.shape(action) != self.action_space.shape:
+            raise ValueError(f"an action has shape {self.action_space.shape}, not {np.shape(action)}")
+        by_operator = loop.operator_in_control or self._cue.role == Role.DEMONSTRATE
+        twist, grip = loop.operator_action() if by_operator else self._split(action)
+        # Without a gripper in the task, a slip of the thumb must not drop the part.
+        grip = grip if self.task.gripper else Grip.STAY
+        finite = bool(np.isfinite(twist).all())
+        loop.tick(loop.command_for(twist, grip) if finite else ArmCommand(Pose(twist[:3] * np.nan)), self._cue)
+        self._steps += 1
+
+        buttons, faulted = loop.operator.buttons, bool(loop.state.fault)
+        interruption = loop.interruption() or loop.look()
+        if interruption and not faulted:
+            loop.wait_for_operator(interruption)
+        observation = self._observe()
+        failed = Button.FAILURE in buttons
+        succeeded = not (failed or faulted) and (Button.SUCCESS in buttons or self._judge(observation))
+        terminated, discard = succeeded or failed, Button.DISCARD in buttons
+        truncated = not terminated and (faulted or discard or self._steps >= self.task.episode_steps)
+        executed = np.append(np.nan_to_num(twist), grip)[: 6 + self.task.gripper]
+        info = {
+            "action": executed.astype(np.float32),
+            "operator": by_operator,
+            "valid": not interruption,
+            "discard": discard,
+            "gripper_penalty": GRIPPER_PENALTY if grip != Grip.STAY else 0.0,
+            "record": self._record(),
+        }
+        if terminated or truncated:
+            self.cell.arm.command(ArmCommand())
+        return observation, float(succeeded), terminated, truncated, info
+
+    def close(self) -> None:
+        self.cell.arm.command(ArmCommand())
+
+    def _split(self, action: np.ndarray) -> tuple[np.ndarray, Grip]:
+        if not np.isfinite(action).all():  # Clipping would turn infinity into full speed.
+            return np.full(6, np.nan), Grip.STAY
+        clipped = np.clip(action, -1, 1, dtype=float)
+        return clipped[:6], Grip(round(clipped[6])) if self.task.gripper else Grip.STAY
+
+    def _draw_start(self) -> Pose:
+        reset = self.task.reset
+        jitter = np.append(reset.jitter_m, np.radians(reset.jitter_deg))
+        return self.cell.task_frame @ reset.pose.pose.moved(self.np_random.uniform(-jitter, jitter))
+
+    def _observe(self) -> Observation:
+        arm = self._loop.state
+        to_tool = arm.pose.rotation.T
+        parts = [
+            (self._origin.pose.inverse() @ arm.pose).vector,
+            rotate_spatial(to_tool, arm.twist),
+            rotate_spatial(to_tool, arm.wrench),
+            [arm.gripper],
+        ]
+        state = np.nan_to_num(np.concatenate(parts)).clip(-STATE_BOUND, STATE_BOUND).astype(np.float32)
+        return {"state": state, **{name: frame.color.copy() for name, frame in self._loop.frames.items()}}
+
+    def _judge(self, observation: Observation) -> bool:
+        reward = self.task.reward
+        if reward.source == "pose" and reward.goal:
+            metres, radians = self._loop.state.pose.distance_to(self.cell.task_frame @ reward.goal.pose)
+            return bool(metres <= reward.tolerance_m and np.degrees(radians) <= reward.tolerance_deg)
+        if reward.source == "classifier" and self._classifier:
+            return self._classifier(observation)
+        return reward.source == "scene" and self.cell.scene is not None and self.cell.scene.succeeded()
+
+    def _record(self) -> dict[str, np.ndarray]:
+        arm = self._loop.state
+        record = {
+            "time": np.array(arm.stamp - self._origin.stamp),
+            "tool_pose": (self.cell.task_frame.inverse() @ arm.pose).matrix,
+        }
+        for name, frame in self._loop.frames.items():
+            record[f"{name}.time"] = np.array(frame.stamp - self._origin.stamp)
+            record[f"{name}.intrinsics"] = frame.intrinsics.copy()
+            if frame.depth is not None:
+                units = np.rint(frame.depth / DEPTH_UNIT_M)
+                record[f"{name}.depth"] = np.where(units < 2**16, units, 0).astype(np.uint16)
+        return record

@@ -1,0 +1,125 @@
+"""Reading the YAML that people type, and writing files so that a crash never leaves half of one."""
+
+import difflib
+import io
+import os
+import reprlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from rohil_workcell.errors import InputError
+
+MAX_YAML_BYTES = 256 * 1024
+_EMPTY = ("", "~", "null", "Null", "NULL")
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _beside_file(path: Path, info: ValidationInfo) -> Path:
+    return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
+
+
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+FormatVersion = BeforeValidator(lambda value: int(value) if str(value).isdecimal() else value)
+RelativePath = Annotated[Path, AfterValidator(_beside_file)]
+"""A path that counts from the folder of the file that holds it."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    """Says that `name` is not one of `valid`, with the nearest that is."""
+    choices = list(valid)
+    nearest = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    hint = f" (did you mean {nearest[0]}?)" if nearest else ""
+    return f"unknown {kind} {reprlib.repr(name)}{hint}; valid: {', '.join(choices) or 'none'}"
+
+
+class Section(BaseModel):
+    """A mapping in a typed file. An unknown key is an error; a key left empty takes its default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        if isinstance(given, str) and given in _EMPTY:
+            return {}
+        if not isinstance(given, dict):
+            return given
+        keys = [spec.alias or name for name, spec in cls.model_fields.items()]
+        for key in given:
+            if key not in keys:
+                raise ValueError(unknown("key", key, keys))
+        return {key: value for key, value in given.items() if not (isinstance(value, str) and value in _EMPTY)}
+
+
+def validate(model: type[Model], content: Any, source: str | Path) -> Model:
+    """Builds `model`, or names the source, key and cause of the first mistake."""
+    try:
+        return model.model_validate(content, context={"folder": Path(source).parent})
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        key = ".".join(str(part) for part in error["loc"])
+        message = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        if error["type"] == "missing":
+            cause = f"{key} is missing"
+        elif error["type"] == "value_error":
+            cause = f"{key}: {message}" if key else message
+        elif error["type"] == "model_type":
+            cause = f"{key or 'the file'} should hold `key: value` lines"
+        else:
+            cause = f"{key} is {reprlib.repr(error['input'])}; {message}"
+        raise InputError(f"{source}: {cause}") from None
+
+
+def read_yaml(path: Path, model: type[Model]) -> Model:
+    try:
+        with path.open("rb") as file:
+            text = file.read(MAX_YAML_BYTES + 1)
+        if len(text) > MAX_YAML_BYTES:
+            raise InputError(f"{path}: larger than the limit of {MAX_YAML_BYTES // 1024} kB")
+        # Scalars stay text until their key gives them a type, so a serial number keeps its leading zeros.
+        content = YAML(typ="base", pure=True).load(text)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except MarkedYAMLError as error:
+        problem = " ".join(str(error.problem).split())[:200]
+        raise InputError(f"{path}: line {error.problem_mark.line + 1}: {problem}") from None
+    except YAMLError as error:
+        raise InputError(f"{path}: not UTF-8 YAML: {str(error).splitlines()[0]}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    return validate(model, content, path)
+
+
+def write_yaml(path: Path, content: BaseModel) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.representer.sort_base_mapping_type_on_output = False
+    text = io.BytesIO()
+    yaml.dump(content.model_dump(mode="json", by_alias=True, exclude_none=True), text)
+    write_atomically(path, text.getvalue())
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
