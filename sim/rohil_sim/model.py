@@ -1,0 +1,69 @@
+"""The whole bench as one MJCF document: table, Panda, the task's scene, clutter and light."""
+
+from xml.etree.ElementTree import tostring
+
+import numpy as np
+
+from rohil_sim.mjcf import VISUAL, Element, add, placed
+from rohil_sim.panda import add_grasped_body, add_panda
+from rohil_sim.scenes import Insertion
+from rohil_workcell.bench import Simulation
+
+PHYSICS_STEP_S = 0.0025
+
+# Colour, metallic and roughness.
+MATERIALS = {
+    "shell": ((0.9, 0.9, 0.9), 0, 0.35),
+    "rubber": ((0.04, 0.04, 0.04), 0, 0.8),
+    "steel": ((0.8, 0.8, 0.82), 0.8, 0.35),
+    "blue": ((0.08, 0.2, 0.6), 0, 0.3),
+    "case": ((0.3, 0.31, 0.33), 0, 0.4),
+}
+RENDERING = {"ao.enabled": 0, "bloom.enabled": 0, "shadows.map_size": 512}
+
+
+def bench_mjcf(scene: Insertion, simulation: Simulation) -> str:
+    model = Element("mujoco", model="rohil")
+    add(model, "compiler", angle="radian")
+    add(model, "option", timestep=PHYSICS_STEP_S, integrator="implicitfast", cone="elliptic")
+    add(add(model, "default"), "geom", friction=0.3, solref=(2 * PHYSICS_STEP_S, 1), solimp=(0.95, 0.99, 0.001))
+    add(add(model, "visual"), "quality", numslices=12, numstacks=4, numquads=1, offsamples=0, shadowsize=512)
+    custom = add(model, "custom")
+    for name, value in RENDERING.items():
+        add(custom, "numeric", name=f"filament.{name}", data=value)
+    add(custom, "text", name="filament.dithering.type", data="none")  # Otherwise no frame repeats exactly.
+
+    assets, world = add(model, "asset"), add(model, "worldbody")
+    for name, (color, metallic, roughness) in MATERIALS.items():
+        add(assets, "material", name=name, rgba=(*color, 1), metallic=metallic, roughness=roughness)
+    _add_patterned(assets, "table", (0.62, 0.5, 0.36), (0.58, 0.46, 0.33), repeat=12)
+    add(world, "geom", type="plane", size=(1, 1, 0.1), pos=(0.3, 0, 0), material="table")
+
+    tool = add_panda(model, world, simulation.stiction_nm)
+    scene.add_part(assets, add_grasped_body(tool))
+    fixture = add(world, "body", name="fixture", mocap="true", **placed(simulation.fixture.pose))
+    scene.add_fixture(assets, fixture, height_m=max(simulation.fixture.position_m[2], 2 * scene.bore_m))
+    _add_clutter(assets, world, simulation.clutter)
+    _add_lamp(world, simulation)
+    return tostring(model, encoding="unicode")
+
+
+def _add_patterned(assets: Element, name: str, first: object, second: object, repeat: int) -> None:
+    add(assets, "texture", name=name, type="2d", builtin="checker", rgb1=first, rgb2=second, width=32, height=32)
+    material = add(assets, "material", name=name, texrepeat=(repeat, repeat), metallic=0, roughness=0.6)
+    add(material, "layer", texture=name, role="rgb")
+
+
+def _add_clutter(assets: Element, world: Element, count: int) -> None:
+    rng = np.random.default_rng(0)
+    for index in range(count):
+        name = f"clutter{index}"
+        _add_patterned(assets, name, rng.random(3), rng.random(3), repeat=int(rng.integers(1, 4)))
+        body = add(world, "body", name=name, mocap="true", pos=(0, 0, -1))
+        add(body, "geom", type="box", size=rng.uniform(0.006, 0.02, 3), material=name, **VISUAL)
+
+
+def _add_lamp(world: Element, simulation: Simulation) -> None:
+    lamp = simulation.fixture.pose.rotation @ np.array([0.45, 0.35, 0.7])
+    position = simulation.fixture.pose.position + lamp
+    add(world, "light", type="spot", pos=position, dir=-lamp, cutoff=25, intensity=60_000, diffuse=(1, 0.97, 0.92))

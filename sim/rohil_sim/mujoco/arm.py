@@ -1,0 +1,79 @@
+"""The simulated Panda as an `ArmDriver`."""
+
+import mujoco
+import numpy as np
+
+from rohil_sim.mjcf import wxyz
+from rohil_sim.panda import READY_JOINTS
+from rohil_workcell import panda
+from rohil_workcell.devices import ArmState, Grip
+from rohil_workcell.errors import InputError
+from rohil_workcell.pose import Pose
+
+NULLSPACE_STIFFNESS, NULLSPACE_DAMPING = 10.0, 3.0
+BIAS_WANDER_S = 60.0
+FINGERS = slice(7, 9)
+
+
+class MujocoArm:
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, grasp_m: float, bias_n: float) -> None:
+        self._model, self._data = model, data
+        self._site, self._setpoint = model.site("tool").id, model.body("setpoint").mocapid[0]
+        self._shut_m, self._bias_n = grasp_m / 2, bias_n
+        self._bias_phase = np.zeros(2)
+        self._posture = READY_JOINTS
+        self._jacobian = np.zeros((6, model.nv))
+        self._state: ArmState
+
+    def state(self) -> ArmState:
+        return self._state
+
+    def start(self) -> None:
+        self.set_target(self._state.pose)
+
+    def set_target(self, pose: Pose) -> None:
+        self._data.mocap_pos[self._setpoint], self._data.mocap_quat[self._setpoint] = pose.position, wxyz(pose)
+
+    def grip(self, grip: Grip) -> None:
+        self._data.ctrl[:2] = panda.GRIPPER_WIDTH_M / 2 if grip == Grip.OPEN else self._shut_m
+
+    def place(self, pose: Pose, rng: np.random.Generator, stamp: float) -> None:
+        """Put the tool at `pose`, at rest and gripping."""
+        data = self._data
+        data.qpos[:7], data.qpos[FINGERS] = READY_JOINTS, self._shut_m
+        data.qpos[0] = np.arctan2(pose.position[1], pose.position[0])
+        for _ in range(100):
+            mujoco.mj_forward(self._model, data)
+            joints = data.qpos[:7] + 0.3 * np.linalg.pinv(self._tool_jacobian()) @ self._pose().error_to(pose)
+            data.qpos[:7] = joints.clip(panda.JOINT_LOWER_RAD, panda.JOINT_UPPER_RAD)
+        if max(self._pose().distance_to(pose)) > 1e-3:
+            raise InputError("the arm cannot reach reset.pose; check it and the bench's task_frame")
+        self._posture, self._bias_phase = data.qpos[:7].copy(), rng.uniform(0, 2 * np.pi, 2)
+        self.set_target(pose)
+        self.grip(Grip.CLOSE)
+        mujoco.mj_forward(self._model, data)
+        self.sense(stamp)
+
+    def sense(self, stamp: float) -> None:
+        """Read the sensors after a physics step, and set the torque that keeps the elbow in place."""
+        data, jacobian = self._data, self._tool_jacobian()
+        joints, speeds = data.qpos[:7].copy(), data.qvel[:7]
+        torque_to_wrench = np.linalg.solve(jacobian @ jacobian.T + 1e-6 * np.eye(6), jacobian)
+        posture = NULLSPACE_STIFFNESS * (self._posture - joints) - NULLSPACE_DAMPING * speeds
+        data.qfrc_applied[:7] = posture - jacobian.T @ (torque_to_wrench @ posture)
+        # Like the robot, estimate the wrench from joint torques, so that friction shows in it.
+        wrench = torque_to_wrench @ data.qfrc_constraint[:7]
+        if self._bias_n:
+            yaw, pitch = self._bias_phase + 2 * np.pi * data.time / BIAS_WANDER_S * np.array([1, 0.37])
+            direction = np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)
+            wrench[:3] += self._bias_n * np.array(direction)
+        opening = float(data.qpos[FINGERS].sum()) / panda.GRIPPER_WIDTH_M
+        self._state = ArmState(stamp, self._pose(), jacobian @ speeds, wrench, joints, opening)
+
+    def _pose(self) -> Pose:
+        data = self._data
+        return Pose(data.site_xpos[self._site].copy(), data.site_xmat[self._site].reshape(3, 3).copy())
+
+    def _tool_jacobian(self) -> np.ndarray:
+        mujoco.mj_jacSite(self._model, self._data, self._jacobian[:3], self._jacobian[3:], self._site)
+        return self._jacobian[:, :7]

@@ -1,0 +1,108 @@
+"""One simulated bench: physics, the safe arm, cameras and the scene, on one clock."""
+
+from collections import deque
+from functools import cached_property
+
+import mujoco
+import numpy as np
+
+from rohil_sim.mjcf import wxyz
+from rohil_sim.model import PHYSICS_STEP_S, bench_mjcf
+from rohil_sim.mujoco.arm import MujocoArm
+from rohil_sim.mujoco.renderer import Renderer, pinhole
+from rohil_sim.operator import Sight
+from rohil_sim.scenes import scene_for
+from rohil_sim.sensor import noisy_color, noisy_depth
+from rohil_workcell.bench import Bench
+from rohil_workcell.devices import Frame
+from rohil_workcell.pose import Pose
+from rohil_workcell.safety import TICK_S, Limits, SafeArm
+from rohil_workcell.task import Task
+
+CLUTTER_RING_M = (0.05, 0.11)
+
+
+class MujocoWorld:
+    """A `Scene`, and a `Clock` whose time passes only when it is waited for."""
+
+    def __init__(self, task: Task, bench: Bench, limits: Limits | None = None) -> None:
+        self._task, self._bench, self._scene = task, bench, scene_for(task)
+        self.model = mujoco.MjModel.from_xml_string(bench_mjcf(self._scene, bench.simulation))
+        self.data = mujoco.MjData(self.model)
+        self._past_data = mujoco.MjData(self.model)
+        self._past: deque[np.ndarray] = deque(maxlen=1 + round(bench.simulation.camera_delay_s[1] / TICK_S))
+        self._ticks = 0
+        self.driver = MujocoArm(self.model, self.data, self._scene.grasp_width_m, bench.simulation.wrench_bias_n)
+        self.arm = SafeArm(self.driver, limits or Limits.of(task, bench.task_frame.pose), self.now)
+        self.restart(0)
+
+    def now(self) -> float:
+        return self._ticks * TICK_S
+
+    def wait_period(self) -> None:
+        for _ in range(round(self._task.period_s / TICK_S)):
+            self.tick()
+
+    def tick(self) -> None:
+        self.arm.tick()
+        mujoco.mj_step(self.model, self.data, round(TICK_S / PHYSICS_STEP_S))
+        self._ticks += 1
+        self.driver.sense(self.now())
+        self._past.appendleft(self.data.qpos.copy())
+
+    def restart(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        mujoco.mj_resetData(self.model, self.data)
+        self._hold_part(Pose())
+        self.driver.place(self._bench.task_frame.pose @ self._task.reset.pose.pose, self._rng, self.now())
+        self._past.extend([self.data.qpos.copy()] * (self._past.maxlen or 1))
+        self.arm.trip("the simulation was restarted")
+        self.arm.tare()
+
+    def shuffle(self, seed: int) -> None:
+        self._rng = rng = np.random.default_rng(seed)
+        simulation = self._bench.simulation
+        self._move("fixture", simulation.fixture.pose @ self._scene.draw_offset(rng))
+        slip = np.repeat([simulation.slip_m, np.radians(simulation.slip_deg)], 3)
+        self._hold_part(Pose.from_vector(rng.uniform(-slip, slip)))
+        for index in range(simulation.clutter):
+            bearing, yaw = rng.uniform(0, 2 * np.pi, 2)
+            place = rng.uniform(*CLUTTER_RING_M) * np.array([np.cos(bearing), np.sin(bearing)])
+            self._move(f"clutter{index}", Pose.from_vector([*place + simulation.fixture.position_m[:2], 0, 0, 0, yaw]))
+        mujoco.mj_kinematics(self.model, self.data)
+
+    def succeeded(self) -> bool:
+        return self.sight().succeeded
+
+    def sight(self) -> Sight:
+        part, fixture = _pose_of(self.data, "part"), _pose_of(self.data, "fixture")
+        return Sight(part, fixture, self._scene.succeeded(self._scene.error(fixture.inverse() @ part)))
+
+    def photograph(self, name: str) -> Frame:
+        """What the named camera delivers now: the scene as it was one delay ago."""
+        setup, optics = self._bench.cameras[name], self._bench.simulation.cameras[name]
+        age = round(self._rng.uniform(*self._bench.simulation.camera_delay_s) / TICK_S)
+        past = self._past_data
+        past.qpos, past.mocap_pos, past.mocap_quat = self._past[age], self.data.mocap_pos, self.data.mocap_quat
+        mujoco.mj_fwdKinematics(self.model, past)
+        eye = (_pose_of(past, "tool") if setup.mount == "tool" else Pose()) @ optics.pose.pose
+        color, depth = self.renderer.render(past, eye, setup.resolution, optics.fov_deg)
+        intrinsics = pinhole(*setup.resolution, optics.fov_deg)
+        return Frame(self.now() - age * TICK_S, noisy_color(color, self._rng), noisy_depth(depth, self._rng), intrinsics)
+
+    @cached_property
+    def renderer(self) -> Renderer:
+        return Renderer(self.model)
+
+    def _move(self, name: str, pose: Pose) -> None:
+        index = self.model.body(name).mocapid[0]
+        self.data.mocap_pos[index], self.data.mocap_quat[index] = pose.position, wxyz(pose)
+
+    def _hold_part(self, offset: Pose) -> None:
+        part = self.model.body("part")
+        part.pos, part.quat, part.sameframe = offset.position, wxyz(offset), 0
+
+
+def _pose_of(data: mujoco.MjData, name: str) -> Pose:
+    body = data.body(name)
+    return Pose(body.xpos.copy(), body.xmat.reshape(3, 3).copy())

@@ -1,0 +1,84 @@
+"""A scripted stand-in for a person at the SpaceMouse. It sees the true scene, late and imprecisely."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from rohil_sim.scenes import scene_for
+from rohil_workcell.devices import Button, OperatorInput, Role
+from rohil_workcell.pose import Pose, limit_norm, rotate_spatial
+from rohil_workcell.task import Task
+
+SIGHT_DELAY_S = 0.2
+SIGHT_ERROR = np.array([0.0004, 0.0004, 0.0004, 0.008, 0.008, 0.015])
+"""Standard deviation, in metres and radians, of a misjudgement that drifts over about a second."""
+TREMOR = 0.04
+"""Standard deviation of the deflection."""
+GAIN_PER_S = 1.5
+TOP_SPEED = (0.02, 0.15)
+"""The most they ask for, in m/s and rad/s."""
+PROGRESS_M = 0.001
+PATIENCE_S = 1.0
+"""With less than PROGRESS_M gained in this time, the policy has stalled."""
+REACTION_S = 0.4
+HELP_S = (0.5, 3.0)
+"""The shortest and the longest intervention."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """The simulator's truth, in the base frame. Policies never get it."""
+
+    part: Pose
+    fixture: Pose
+    succeeded: bool
+
+
+class ScriptedOperator:
+    """Demonstrates, or watches the policy and helps it for a moment when it stalls. Call once a period."""
+
+    def __init__(self, task: Task, seed: int) -> None:
+        self._scene, self._period_s = scene_for(task), task.period_s
+        scale = task.action_scale
+        self._full_speed = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3) / task.period_s
+        self._rng = np.random.default_rng(seed)
+        self._seen: deque[np.ndarray] = deque(maxlen=1 + round(SIGHT_DELAY_S / task.period_s))
+        self._forget()
+
+    def respond(self, role: Role, sight: Sight) -> OperatorInput:
+        if role not in (Role.DEMONSTRATE, Role.SUPERVISE):
+            self._forget()
+            return OperatorInput()
+        error = self._scene.error(sight.fixture.inverse() @ sight.part)
+        self._seen.append(error)
+        if role == Role.SUPERVISE and not self._wants_control(error):
+            return OperatorInput()
+        return OperatorInput(rotate_spatial(sight.fixture.rotation, self._steer()), frozenset({Button.HOLD}))
+
+    def _forget(self) -> None:
+        self._seen.clear()
+        self._misjudgement = self._rng.normal(0, SIGHT_ERROR)
+        self._best_m, self._stalled_s, self._helping_s = np.inf, 0.0, 0.0
+
+    def _wants_control(self, error: np.ndarray) -> bool:
+        remaining_m = self._scene.remaining_m(error)
+        if self._helping_s:
+            self._helping_s += self._period_s
+            enough = self._helping_s > HELP_S[0] and self._scene.is_on_course(error)
+            if enough or self._helping_s > HELP_S[1]:
+                self._best_m, self._stalled_s, self._helping_s = remaining_m, 0.0, 0.0
+        elif remaining_m < self._best_m - PROGRESS_M:
+            self._best_m, self._stalled_s = remaining_m, 0.0
+        else:
+            self._stalled_s += self._period_s
+            if self._stalled_s >= PATIENCE_S + REACTION_S:
+                self._helping_s = self._period_s
+        return self._helping_s > 0
+
+    def _steer(self) -> np.ndarray:
+        kept = np.exp(-self._period_s)
+        self._misjudgement = kept * self._misjudgement + np.sqrt(1 - kept**2) * self._rng.normal(0, SIGHT_ERROR)
+        wish = GAIN_PER_S * self._scene.next_move(self._seen[0] + self._misjudgement)
+        velocity = np.append(limit_norm(wish[:3], TOP_SPEED[0]), limit_norm(wish[3:], TOP_SPEED[1]))
+        return (velocity / self._full_speed + self._rng.normal(0, TREMOR, 6)).clip(-1, 1)
