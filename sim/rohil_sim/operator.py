@@ -25,6 +25,10 @@ REACTION_S = 0.4
 HELP_S = (0.5, 3.0)
 """The shortest and the longest intervention."""
 
+MISS_M = (0.004, 0.045)
+SHOW_FAILURE_S = 6.0
+"""How far off they aim, and for how long, to show the classifier a failure."""
+
 
 @dataclass(frozen=True, eq=False)
 class Sight:
@@ -47,19 +51,38 @@ class ScriptedOperator:
         self._forget()
 
     def respond(self, role: Role, sight: Sight) -> OperatorInput:
-        if role not in (Role.DEMONSTRATE, Role.SUPERVISE):
+        if role in (Role.WAIT, Role.RESET, Role.WATCH):
             self._forget()
             return OperatorInput()
         error = self._scene.error(sight.fixture.inverse() @ sight.part)
         self._seen.append(error)
         if role == Role.SUPERVISE and not self._wants_control(error):
             return OperatorInput()
-        return OperatorInput(rotate_spatial(sight.fixture.rotation, self._steer()), frozenset({Button.HOLD}))
+        if role == Role.SHOW_FAILURE:
+            self._seen[-1] = self._aim_beside(error)
+        twist = rotate_spatial(sight.fixture.rotation, self._steer())
+        return OperatorInput(twist, frozenset({Button.HOLD, *self._verdict(role, sight)}))
+
+    def _verdict(self, role: Role, sight: Sight) -> set[Button]:
+        self._shown_s += self._period_s * (sight.succeeded or role == Role.SHOW_FAILURE)
+        if role == Role.SHOW_FAILURE and self._shown_s > SHOW_FAILURE_S:
+            return {Button.DISCARD if sight.succeeded else Button.FAILURE}
+        if role in (Role.SHOW_SUCCESS, Role.GUIDE) and self._shown_s > REACTION_S:
+            return {Button.GO if role == Role.GUIDE else Button.SUCCESS}
+        return set()
+
+    def _aim_beside(self, error: np.ndarray) -> np.ndarray:
+        if self._miss is None:
+            bearing, distance_m = self._rng.uniform(0, 2 * np.pi), np.exp(self._rng.uniform(*np.log(MISS_M)))
+            self._miss = distance_m * np.array([np.cos(bearing), np.sin(bearing), 0, 0, 0, 0])
+        return error + self._miss
 
     def _forget(self) -> None:
         self._seen.clear()
         self._misjudgement = self._rng.normal(0, SIGHT_ERROR)
         self._best_m, self._stalled_s, self._helping_s = np.inf, 0.0, 0.0
+        self._shown_s = 0.0
+        self._miss: np.ndarray | None = None
 
     def _wants_control(self, error: np.ndarray) -> bool:
         remaining_m = self._scene.remaining_m(error)

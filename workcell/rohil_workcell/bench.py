@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, FormatVersion, RelativePath, Section, read_yaml
-from rohil_workcell.task import Name, Placement, Position, Task
+from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml
+from rohil_workcell.task import Name, Placement, Position
 
 SIMULATED_BENCH = Path(__file__).parent / "benches" / "simulator.yaml"
 
@@ -34,6 +33,12 @@ class Payload(Section):
 
     mass_kg: float = Field(0, ge=0, le=2.2)
     center_m: Position = (0, 0, 0)
+
+
+class Marker(Section):
+    id: int = Field(ge=0)
+    size_m: float = Field(gt=0, le=1)
+    """The side of its black square."""
 
 
 class SimulatedCamera(Section):
@@ -63,11 +68,15 @@ class Simulation(Section):
 
 
 class Bench(Section):
-    version: Annotated[Literal[1], FormatVersion] = 1
+    version: Annotated[Literal[1], WholeNumber] = 1
     task_frame: Placement
     """In the robot's base frame."""
     cameras: dict[Name, CameraSetup] = Field({}, max_length=8)
     payload: Payload = Payload()
+    markers: dict[Name, Marker] = Field({}, max_length=50)
+    """Objects whose poses the marker node publishes."""
+    board_square_m: float | None = Field(None, gt=0.005, le=0.2)
+    """A square of the calibration board as measured, if the print is not to scale."""
     operator_facing_deg: float = 180
     """The way the operator looks, as a yaw in the base frame: 180 faces the robot, 0 stands behind it."""
     simulation: Simulation = Simulation()
@@ -76,16 +85,3 @@ class Bench(Section):
 def load_bench(path: Path | None) -> Bench:
     """The bench in `path`, or the simulator's."""
     return read_yaml(path or SIMULATED_BENCH, Bench)
-
-
-def check_cameras(bench: Bench, task: Task, *, real: bool, source: Path | None) -> None:
-    """Refuse a bench that lacks a camera which the task looks through."""
-    where = source or "the simulator's bench"
-    for name in task.cameras:
-        setup = bench.cameras.get(name)
-        if setup is None:
-            raise InputError(f"{where}: cameras.{name} is missing; task {task.name} looks through it")
-        if real and not (setup.serial or setup.recording):
-            raise InputError(f"{where}: cameras.{name}.serial is missing; a real camera needs it")
-        if not real and name not in bench.simulation.cameras:
-            raise InputError(f"{where}: simulation.cameras.{name} is missing; a simulated camera needs it")

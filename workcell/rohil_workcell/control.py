@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from rohil_workcell.devices import (
     Cue,
     Frame,
     Grip,
+    Mount,
     OperatorInput,
     Role,
     Scene,
@@ -39,6 +40,7 @@ class Workcell:
     """Already cropped to the task's views."""
     clock: Clock
     task_frame: Pose
+    mounts: Mapping[str, Mount] = field(default_factory=dict)
     teleop: Teleop | None = None
     attended: bool = False
     """A person is at the teleop, and is waited for. Only a simulator may run without one."""

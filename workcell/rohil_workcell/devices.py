@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -79,6 +79,19 @@ class Frame:
     """The 3 × 3 pinhole matrix. The centre of the top-left pixel is (0, 0)."""
 
 
+@dataclass(frozen=True)
+class Mount:
+    """What stays the same from frame to frame."""
+
+    fixed_to: Literal["tool", "base"]
+    pose: Pose | None
+    """The optical frame (z forward, y down) in what it is fixed to; None if it was never calibrated."""
+    exposure_us: float
+
+    def in_base(self, tool: Pose) -> Pose | None:
+        return tool @ self.pose if self.pose and self.fixed_to == "tool" else self.pose
+
+
 class Camera(Protocol):
     def read(self) -> Frame | None:
         """The newest frame, however old, without waiting; None before the first."""
@@ -118,6 +131,12 @@ class Role(StrEnum):
     """Correct the policy."""
     WATCH = "watch"
     """Take over only for safety."""
+    SHOW_SUCCESS = "show_success"
+    """Do the task, press SUCCESS, and keep it done for a moment."""
+    SHOW_FAILURE = "show_failure"
+    """Show what only looks like success, then press FAILURE."""
+    GUIDE = "guide"
+    """Bring the tool to the pose that the text names, and press GO."""
 
 
 @dataclass(frozen=True)

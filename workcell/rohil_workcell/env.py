@@ -19,6 +19,7 @@ STATE_SIZE = 19
 STATE_BOUND = 1000.0
 GRIPPER_PENALTY = -0.02
 DEPTH_UNIT_M = 1e-4
+OVERRULE_S = 1.0
 
 
 def observation_space(task: Task) -> gym.spaces.Dict:
@@ -75,13 +76,13 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
         if reason := loop.interruption() or loop.look():
             loop.wait_for_operator(reason)
         self._origin = loop.state
-        return self._observe(), {"record": self._record()}
+        return self._observe(), {"record": self._record(success_button=False)}
 
     def step(self, action: np.ndarray) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         loop = self._loop
         if np.shape(action) != self.action_space.shape:
             raise ValueError(f"an action has shape {self.action_space.shape}, not {np.shape(action)}")
-        by_operator = loop.operator_in_control or self._cue.role == Role.DEMONSTRATE
+        by_operator = loop.operator_in_control or self._cue.role not in (Role.SUPERVISE, Role.WATCH)
         twist, grip = loop.operator_action() if by_operator else self._split(action)
         # Without a gripper in the task, a slip of the thumb must not drop the part.
         grip = grip if self.task.gripper else Grip.STAY
@@ -94,8 +95,10 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
         if interruption and not faulted:
             loop.wait_for_operator(interruption)
         observation = self._observe()
-        failed = Button.FAILURE in buttons
-        succeeded = not (failed or faulted) and (Button.SUCCESS in buttons or self._judge(observation))
+        record = self._record(Button.SUCCESS in buttons)
+        judged = not faulted and Button.SUCCESS not in buttons and self._judge(observation)
+        failed = Button.FAILURE in buttons or (judged and self._is_overruled())
+        succeeded = not failed and (judged or Button.SUCCESS in buttons)
         terminated, discard = succeeded or failed, Button.DISCARD in buttons
         truncated = not terminated and (faulted or discard or self._steps >= self.task.episode_steps)
         executed = np.append(np.nan_to_num(twist), grip)[: 6 + self.task.gripper]
@@ -105,7 +108,7 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
             "valid": not interruption,
             "discard": discard,
             "gripper_penalty": GRIPPER_PENALTY if grip != Grip.STAY else 0.0,
-            "record": self._record(),
+            "record": record,
         }
         if terminated or truncated:
             self.cell.arm.command(ArmCommand())
@@ -146,15 +149,30 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
             return self._classifier(observation)
         return reward.source == "scene" and self.cell.scene is not None and self.cell.scene.succeeded()
 
-    def _record(self) -> dict[str, np.ndarray]:
+    def _is_overruled(self) -> bool:
+        """Give a person a moment to contradict the classifier, before a wrong reward is learned from."""
+        if self.task.reward.source != "classifier" or not self.cell.attended:
+            return False
+        for _ in range(round(OVERRULE_S * self.task.control_hz)):
+            self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press failure if not"))
+            if Button.FAILURE in self._loop.operator.buttons:
+                return True
+        return False
+
+    def _record(self, success_button: bool) -> dict[str, np.ndarray]:
         arm = self._loop.state
         record = {
+            "success_button": np.array(success_button),
             "time": np.array(arm.stamp - self._origin.stamp),
             "tool_pose": (self.cell.task_frame.inverse() @ arm.pose).matrix,
         }
         for name, frame in self._loop.frames.items():
             record[f"{name}.time"] = np.array(frame.stamp - self._origin.stamp)
             record[f"{name}.intrinsics"] = frame.intrinsics.copy()
+            if mount := self.cell.mounts.get(name):
+                record[f"{name}.exposure_us"] = np.array(mount.exposure_us)
+                if eye := mount.in_base(arm.pose):
+                    record[f"{name}.pose"] = (self.cell.task_frame.inverse() @ eye).matrix
             if frame.depth is not None:
                 units = np.rint(frame.depth / DEPTH_UNIT_M)
                 record[f"{name}.depth"] = np.where(units < 2**16, units, 0).astype(np.uint16)

@@ -33,7 +33,7 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
 
 
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-FormatVersion = BeforeValidator(lambda value: int(value) if str(value).isdecimal() else value)
+WholeNumber = BeforeValidator(lambda value: int(value) if str(value).isdecimal() else value)
 RelativePath = Annotated[Path, AfterValidator(_beside_file)]
 """A path that counts from the folder of the file that holds it."""
 
@@ -109,6 +109,16 @@ def write_yaml(path: Path, content: BaseModel) -> None:
     yaml.representer.sort_base_mapping_type_on_output = False
     text = io.BytesIO()
     yaml.dump(content.model_dump(mode="json", by_alias=True, exclude_none=True), text)
+    write_atomically(path, text.getvalue())
+
+
+def update_yaml(path: Path, key: str, content: BaseModel) -> None:
+    """Replace one top-level key, and keep the rest as it was typed, comments included."""
+    yaml, text = YAML(pure=True), io.BytesIO()
+    yaml.preserve_quotes, yaml.default_flow_style = True, None
+    document = yaml.load(path.read_bytes())
+    document[key] = content.model_dump(mode="json")
+    yaml.dump(document, text)
     write_atomically(path, text.getvalue())
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints, model_validator
 from scipy.spatial.transform import Rotation
 
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, FormatVersion, RelativePath, Section, read_yaml, unknown
+from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml, unknown
 from rohil_workcell.pose import Pose
 
 BUILT_IN_TASKS = Path(__file__).parent / "tasks"
@@ -108,9 +108,11 @@ class Reward(Section):
     source: Annotated[Literal["scene", "button", "pose", "classifier"], AnyCase] = "scene"
     """`scene` is the simulator's own test; a real robot has none, so there it is the button."""
     goal: Placement | None = None
+    """The tool's pose when the task is done. `rohil task move` finds the task frame by it."""
     tolerance_m: float = Field(0.002, gt=0)
     tolerance_deg: float = Field(5, gt=0)
     classifier: RelativePath | None = None
+    """The folder of `rohil classifier`."""
 
     @model_validator(mode="after")
     def _source_has_its_key(self) -> Self:
@@ -121,12 +123,12 @@ class Reward(Section):
 
 
 class Task(Section):
-    version: Annotated[Literal[1], FormatVersion] = 1
+    version: Annotated[Literal[1], WholeNumber] = 1
     name: Name
     scene: Annotated[Name, AnyCase] | None = None
     """The simulator's scene for this task. Without one it runs only on a real robot."""
     cameras: dict[Name, View] = Field(max_length=8)
-    control_hz: Annotated[Literal[5, 10, 20], FormatVersion] = 10
+    control_hz: Annotated[Literal[5, 10, 20], WholeNumber] = 10
     episode_steps: int = Field(100, ge=1, le=3000)
     action_scale: ActionScale = ActionScale()
     gripper: bool = False

@@ -3,7 +3,7 @@ version: 1
 task_frame: {position_m: [0.5, 0, 0.05]}
 
 cameras:
-  wrist: {mount: tool, resolution: [128, 128]}
+  wrist: {mount: tool, resolution: [128, 128], fps: 20}
 
 simulation:
   fixture: {position_m: [0.5, 0, 0.05]}

@@ -17,6 +17,7 @@ safety:
   high_m: [0.04, 0.04, 0.085]
   rotation_deg: [5, 5, 20]
   max_force_n: 40
+  max_torque_nm: 4
 
 reset:
   steps:
@@ -25,7 +26,9 @@ reset:
   jitter_m: [0.005, 0.005, 0]
   jitter_deg: [0, 0, 2]
 
-reward: {source: scene}
+reward:
+  source: scene
+  goal: {position_m: [0, 0, 0.02], rpy_deg: [180, 0, 0]}  # The tool, with the plug pushed home.
 
 demonstrations: 20
 steps: 5000

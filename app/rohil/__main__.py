@@ -1,0 +1,3 @@
+from rohil.cli import main
+
+main()

@@ -1,0 +1,60 @@
+"""The launch arguments, shared by `ros2 launch rohil hil.launch.py`, `rohil hil` and `rohil train`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from rohil_workcell.errors import InputError
+from rohil_workcell.files import AnyCase, RelativePath, Section, validate
+
+Robot = Annotated[Literal["sim", "real"], AnyCase]
+TeleopName = Annotated[Literal["spacemouse", "keyboard", "scripted", "none"], AnyCase]
+Mode = Annotated[Literal["train", "record", "eval", "deploy"], AnyCase]
+
+
+class Arguments(Section):
+    robot: Robot = "sim"
+    """sim or real."""
+    sim: Annotated[Literal["mujoco"], AnyCase] = "mujoco"
+    """The simulator."""
+    task: str | None = None
+    """A built-in name or a YAML file. Default: the run's, or usb_insertion."""
+    teleop: TeleopName | None = None
+    """spacemouse, keyboard, scripted or none. Default: scripted in sim, spacemouse on the robot."""
+    mode: Mode = "train"
+    """train, record, eval or deploy."""
+    bench: RelativePath | None = None
+    """A YAML file. Required on the robot."""
+    checkpoint: int | None = Field(None, ge=0)
+    """The step of the policy to use, or to roll training back to. Default: the latest."""
+    source: RelativePath | None = Field(None, alias="from")
+    """A run whose policy and episodes the new run starts from."""
+    run: RelativePath | None = None
+    """The run folder; an existing one resumes. Default: a new one under runs/."""
+    robot_ip: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")
+    """The robot's address. Required on the robot."""
+    learner: Annotated[Literal["local"], AnyCase] = "local"
+    """Where the learner runs."""
+    recipe: Annotated[str, AnyCase] | None = None
+    """default or hil-serl."""
+    steps: int | None = Field(None, ge=0, le=10_000_000)
+    """Online steps to train until. Default: the task's."""
+    episodes: int | None = Field(None, ge=1, le=1_000_000)
+    """Trials to evaluate (50) or deploy (no end), or demonstrations to record until (the task's)."""
+    seed: int | None = Field(None, ge=0, lt=2**32)
+    """Default: the run's, or 0."""
+    realtime: bool = False
+    """Run the simulator in real time even with no person at it."""
+
+
+def parse_arguments(words: Sequence[str]) -> Arguments:
+    """From `name:=value` words."""
+    given: dict[str, str] = {}
+    for word in words:
+        name, separator, value = word.partition(":=")
+        if not separator:
+            raise InputError(f"launch arguments: {word!r} is not of the form name:=value")
+        if given.setdefault(name, value) != value:
+            raise InputError(f"launch arguments: {name} is given twice")
+    return validate(Arguments, given, "launch arguments")

@@ -1,0 +1,31 @@
+"""The `rohil` command. Each command imports what it needs when it runs, so that help comes at once."""
+
+import os
+import sys
+
+import typer
+
+from rohil import ONE_THREAD
+from rohil.cli import bench, classifier, task, teach
+from rohil.output import INTERRUPTED, one_line_errors
+
+app = typer.Typer(
+    help="Teach a Franka Panda a task in minutes, on a CPU.\n\nExample: rohil hil run:=runs/first",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.add_typer(teach.app)
+app.add_typer(bench.app)
+app.add_typer(task.app, name="task")
+app.add_typer(classifier.app, name="classifier")
+
+
+def main() -> None:
+    os.environ.update(ONE_THREAD)
+    with one_line_errors("rohil"):
+        try:
+            app(prog_name="rohil")
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)

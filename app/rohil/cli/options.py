@@ -1,0 +1,26 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from rohil.arguments import Arguments
+
+AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
+TaskName = Annotated[str | None, Option(help="A built-in name or a YAML file.")]
+BenchFile = Annotated[Path | None, Option(help="The bench file. Default: the simulator's.")]
+Seed = Annotated[int | None, Option(help="Default: the run's, or 0.")]
+Checkpoint = Annotated[int | None, Option(help="The step of the policy to take. Default: the latest.")]
+Robot = Annotated[str, Option(help="sim or real.")]
+RobotIp = Annotated[str | None, Option(help="The robot's address; required with --robot real.")]
+Teleop = Annotated[str | None, Option(help="spacemouse, keyboard or scripted. Default: scripted in sim.")]
+
+
+def arguments(**given: object) -> "Arguments":
+    """Options go through the same checks as launch arguments."""
+    from rohil.arguments import Arguments
+    from rohil_workcell.files import validate
+
+    return validate(Arguments, {name: value for name, value in given.items() if value is not None}, "options")

@@ -1,0 +1,93 @@
+"""`rohil hil`, `rohil train` and `rohil eval`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from rohil.cli.options import AsJson, BenchFile, Checkpoint, Seed, TaskName, arguments
+from rohil.output import print_result
+
+app = Typer()
+
+Words = Annotated[list[str] | None, Argument(metavar="[NAME:=VALUE]...", help="Launch arguments.")]
+
+
+@app.command()
+def hil(words: Words = None, as_json: AsJson = False) -> None:
+    """Start the ROS 2 graph, as `ros2 launch rohil hil.launch.py` does.
+
+    The names are robot, sim, task, teleop, mode, bench, checkpoint, from, run, robot_ip, learner, recipe, steps,
+    episodes, seed and realtime. Ctrl-C saves, and the same run:= resumes.
+
+    Example: rohil hil task:=usb_insertion run:=runs/usb
+    """
+    from rohil.graph import describe
+    from rohil.supervisor import supervise
+
+    raise Exit(supervise(describe(words or [], as_json)))
+
+
+@app.command(hidden=True)
+def graph(words: Words = None, list_arguments: Annotated[bool, Option("--arguments")] = False) -> None:
+    """For hil.launch.py: the processes to start, or the launch arguments."""
+    from rohil.arguments import Arguments
+
+    if list_arguments:
+        print_result({spec.alias or name: spec.description for name, spec in Arguments.model_fields.items()}, True)
+        return
+    from rohil.graph import describe
+
+    print_result(asdict(describe(words or [])), True)
+
+
+@app.command()
+def train(
+    task: TaskName = None,
+    run: Annotated[Path | None, Option(help="An existing run resumes. Default: a new one under runs/.")] = None,
+    seed: Seed = None,
+    steps: Annotated[int | None, Option(help="Online steps to train until. Default: the task's.")] = None,
+    recipe: Annotated[str | None, Option(help="default or hil-serl.")] = None,
+    blind: Annotated[bool, Option("--blind", help="Train with no cameras.")] = False,
+    bench: BenchFile = None,
+    source: Annotated[Path | None, Option("--from", help="Start from this run's policy and episodes.")] = None,
+    checkpoint: Checkpoint = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train in simulation with the scripted operator, in one process and without ROS.
+
+    Example: rohil train --task usb_insertion --run runs/usb --seed 1
+    """
+    from rohil.plan import make_plan
+
+    given = arguments(
+        task=task, run=run, seed=seed, steps=steps, recipe=recipe, bench=bench, checkpoint=checkpoint, **{"from": source}
+    )
+    plan = make_plan(given, blind=blind)
+    from rohil import offline
+
+    print_result(offline.train(plan), as_json)
+
+
+@app.command("eval")
+def evaluate(
+    run: Annotated[Path, Argument(help="The run folder.")],
+    episodes: Annotated[int, Option(help="How many trials.")] = 50,
+    seed: Annotated[int, Option(help="One seed gives every policy the same starts.")] = 0,
+    checkpoint: Checkpoint = None,
+    bench: Annotated[Path | None, Option(help="The bench file. Default: the run's.")] = None,
+    task: TaskName = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure a policy in simulation, with no operator, and film its first trials.
+
+    Example: rohil eval runs/usb --episodes 100
+    """
+    from rohil.plan import make_plan
+
+    given = {"episodes": episodes, "seed": seed, "checkpoint": checkpoint, "bench": bench, "task": task}
+    plan = make_plan(arguments(mode="eval", teleop="none", run=run, **given))
+    from rohil import offline
+
+    print_result(offline.evaluate(plan), as_json)

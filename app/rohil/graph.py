@@ -1,0 +1,49 @@
+"""The process graph, as data. `rohil hil` and hil.launch.py both start exactly this."""
+
+import os
+import secrets
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rohil import ONE_THREAD
+from rohil.arguments import parse_arguments
+from rohil.plan import Plan, make_plan
+from rohil.ros_setup import check_ros, ros_environment
+
+PLAN_VARIABLE = "ROHIL_PLAN"
+
+
+@dataclass(frozen=True)
+class Graph:
+    namespace: str
+    commands: dict[str, list[str]]
+    """By node name. When one process ends, all do."""
+    environment: dict[str, str]
+    """What to set on top of the launcher's own."""
+
+
+def describe(words: Sequence[str], as_json: bool = False) -> Graph:
+    """For these `name:=value` launch arguments."""
+    arguments = parse_arguments(words)
+    check_ros()
+    plan = make_plan(arguments).model_copy(update={"as_json": as_json})
+    # A name that no other launch has keeps graphs apart, on any ROS domain.
+    namespace = f"/rohil/{plan.robot}_{secrets.token_hex(4)}"
+    commands = {
+        name: [sys.executable, "-P", "-m", f"rohil_nodes.{module}", "--ros-args"]
+        + ["-r", f"__ns:={namespace}", "-r", f"__node:={name}"]
+        for name, module in _nodes(plan).items()
+    }
+    return Graph(namespace, commands, ros_environment(os.environ) | ONE_THREAD | {PLAN_VARIABLE: plan.model_dump_json()})
+
+
+def _nodes(plan: Plan) -> dict[str, str]:
+    nodes = {"simulator": "simulator"} if plan.robot == "sim" else {"panda": "panda", "cameras": "realsense"}
+    if plan.teleop != "none":
+        nodes["teleop"] = "teleop" if plan.attended else "scripted_operator"
+    if plan.bench.markers:
+        nodes["markers"] = "markers"
+    if plan.mode == "train":
+        nodes["learner"] = "learner"
+    return nodes | {"actor": "actor"}

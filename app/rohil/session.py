@@ -1,0 +1,106 @@
+"""What the actor does in each mode. The same code runs in one process and in the actor node."""
+
+import json
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import asdict
+from itertools import islice
+from typing import Any
+
+from torch.utils.tensorboard import SummaryWriter
+
+from rohil.plan import CLASSIFIER_FILE, Plan
+from rohil.progress import RecentRates, console, progress
+from rohil.runs import timestamp
+from rohil.video import Video
+from rohil_policies.classifier import Classifier
+from rohil_policies.data.episode import Episode
+from rohil_policies.data.run import RunFolder
+from rohil_policies.hil.actor import Actor, LearnerLink
+from rohil_policies.hil.evaluation import Trial, summarise, trials
+from rohil_policies.hil.features import Layout
+from rohil_policies.hil.policy import Policy
+from rohil_workcell.control import Workcell
+from rohil_workcell.env import WorkcellEnv, action_space, observation_space
+from rohil_workcell.files import write_atomically
+from rohil_workcell.task import Reward, Task
+
+EVALUATION_EPISODES = 50
+FILMED_EPISODES = 10
+
+Result = dict[str, Any]
+
+
+def layout_of(task: Task) -> Layout:
+    return Layout.of(observation_space(task), action_space(task), gripper=task.gripper)
+
+
+def make_env(task: Task, cell: Workcell) -> WorkcellEnv:
+    folder = task.reward.classifier if task.reward.source == "classifier" else None
+    return WorkcellEnv(task, cell, Classifier.read(folder / CLASSIFIER_FILE, layout_of(task)) if folder else None)
+
+
+def judged_by_scene(plan: Plan) -> Plan:
+    """A simulator's own test outranks a classifier, and stands in for the button."""
+    if plan.task.reward.source == "pose":
+        return plan
+    return plan.model_copy(update={"task": plan.task.model_copy(update={"reward": Reward(source="scene")})})
+
+
+def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Result:
+    """Record the missing demonstrations and then, in mode train, teach."""
+    started, run = time.monotonic(), RunFolder(plan.run)
+    console.print(f"run: {plan.run}")
+    with run.locked("actor"), make_env(plan.task, cell) as env:
+        actor = Actor(env, run, plan.training, layout_of(plan.task))
+        wanted = plan.episodes if plan.mode == "record" and plan.episodes else plan.task.demonstrations
+        with progress("demonstrations", wanted, actor.tally.demonstrations) as show:
+            actor.demonstrate(wanted, lambda _: show(actor.tally.demonstrations, ""))
+        updates = _teach(plan, actor, learner()) if plan.mode == "train" else 0
+    seconds = round(time.monotonic() - started, 1)
+    return {"run": str(plan.run), **asdict(actor.tally), "updates": updates, "seconds": seconds}
+
+
+def _teach(plan: Plan, actor: Actor, learner: LearnerLink) -> int:
+    recent = RecentRates()
+    with (
+        SummaryWriter(str(RunFolder(plan.run).tensorboard), filename_suffix=".actor") as board,
+        progress("steps", plan.steps, actor.tally.steps) as show,
+    ):
+
+        def report(episode: Episode) -> None:
+            trial = Trial.of(episode)
+            rates = recent.add(trial.succeeded, trial.operator_steps / trial.steps, actor.policy_updates)
+            own = {"seconds": trial.steps * plan.task.period_s, "policy_updates": actor.policy_updates}
+            for name, value in (rates | own).items():
+                board.add_scalar(f"episode/{name}", value, actor.tally.steps)
+            line = "success {success:.0%}  intervention {intervention:.0%}  {updates_per_s:.0f} updates/s"
+            show(actor.tally.steps, line.format(**rates))
+
+        actor.teach(learner, plan.steps, plan.stepped, report)
+    return learner.weights().updates
+
+
+def evaluate(plan: Plan, cell: Workcell) -> Result:
+    """Run the checkpoint and write a report. Ctrl-C ends it early, with the trials so far."""
+    run, results = RunFolder(plan.run), list[Trial]()
+    checkpoint = run.checkpoint(plan.checkpoint)
+    policy = Policy.from_checkpoint(checkpoint, plan.training.recipe, layout_of(plan.task))
+    total = plan.episodes or (None if plan.mode == "deploy" else EVALUATION_EPISODES)
+    report = run.reports / f"{timestamp()}-step{int(checkpoint.stem)}-seed{plan.seed}.json"
+    filming = bool(plan.task.cameras) and plan.mode != "deploy"
+    with ExitStack() as stack, suppress(KeyboardInterrupt):
+        env = stack.enter_context(make_env(plan.task, cell))
+        video = stack.enter_context(Video(report.with_suffix(".mp4"), plan.task))
+        show = stack.enter_context(progress("trials", total))
+        for episode in islice(trials(env, policy, plan.seed), total):
+            results.append(Trial.of(episode))
+            if filming and len(results) <= FILMED_EPISODES:
+                video.add(episode)
+            show(len(results), f"{sum(trial.succeeded for trial in results)} succeeded")
+    if not results:
+        raise KeyboardInterrupt
+    result = summarise(results, plan.task.period_s) | {"checkpoint": int(checkpoint.stem), "robot": plan.robot}
+    write_atomically(report, json.dumps({"version": 1, **result, "trials": list(map(asdict, results))}).encode())
+    return result | {"report": str(report), "video": str(video.path) if filming else None}

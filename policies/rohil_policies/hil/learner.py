@@ -1,0 +1,89 @@
+"""The learner: takes encoded episodes, owes updates for them, and saves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+
+from rohil_policies.data.episode import Episode
+from rohil_policies.data.run import RunFolder
+from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
+from rohil_policies.hil.features import Layout
+from rohil_policies.hil.policy import write_checkpoint
+from rohil_policies.hil.recipes import Training
+from rohil_policies.hil.replay import Replay
+from rohil_policies.hil.sac import Sac, weights_of
+from rohil_workcell.errors import InputError
+
+CHECKPOINT_STEPS = 500
+LOG_UPDATES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    updates: int
+    arrays: Arrays
+
+
+class Learner:
+    """Used directly, it is the actor's `LearnerLink`; the learner node puts it behind ROS."""
+
+    def __init__(self, run: RunFolder, training: Training, layout: Layout) -> None:
+        self._run, self._training = run, training
+        torch.manual_seed(training.seed)
+        self._sac = Sac(training.recipe, layout)
+        if run.learner.exists():
+            try:
+                self._sac.restore(read_arrays(run.learner, "learner"))
+            except (KeyError, RuntimeError):
+                raise InputError(f"{run.learner}: its networks do not fit this run's task and recipe") from None
+        self.replay = Replay(training.recipe, np.random.default_rng([training.seed, self.updates]))
+        self._saved_updates = self.updates
+        self._steps = -training.inherited_steps
+        self._has_everything = False
+        self._board = SummaryWriter(str(run.tensorboard), filename_suffix=".learner")
+
+    @property
+    def updates(self) -> int:
+        return self._sac.updates
+
+    @property
+    def owed(self) -> int:
+        """The updates that the steps so far allow."""
+        return max(self._training.recipe.updates_by(self._steps) - self.updates, 0) if self._has_everything else 0
+
+    def add(self, episode: Episode, more: bool = False) -> None:
+        """With `more`, stored episodes are still to come, and learning waits for them."""
+        self.replay.add(episode)
+        self._steps += 0 if episode.demonstration else len(episode)
+        self._has_everything = not more
+
+    def update(self) -> None:
+        losses = self._sac.update(self.replay.sample())
+        if self.updates % LOG_UPDATES == 1:
+            for name, loss in losses.items():
+                self._board.add_scalar(f"loss/{name}", loss.item(), self.updates)
+        recipe = self._training.recipe
+        online_updates = self.updates - recipe.pretraining_updates
+        if online_updates >= 0 and online_updates % (CHECKPOINT_STEPS * recipe.updates_per_step) == 0:
+            self.save()
+
+    def catch_up(self) -> None:
+        for _ in range(self.owed):
+            self.update()
+
+    def weights(self) -> Weights:
+        return Weights(self.updates, weights_of(self._sac.average))
+
+    def save(self) -> None:
+        if self.updates == self._saved_updates:
+            return
+        recipe = self._training.recipe
+        online_updates = self.updates - recipe.pretraining_updates
+        checkpoint = self._run.checkpoint_at(max(online_updates, 0) // recipe.updates_per_step)
+        if online_updates >= 0:
+            write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
+        write_arrays(self._run.learner, self._sac.to_arrays(), "learner")
+        self._saved_updates = self.updates
+        self._board.flush()

@@ -1,0 +1,84 @@
+"""The settings of the one SAC implementation."""
+
+from pydantic import Field
+
+from rohil_workcell.files import Section
+
+
+class Recipe(Section):
+    """The defaults are HIL-SERL's published settings."""
+
+    trunk_stages: int = 4
+    """How many of ResNet-18's four stages run."""
+    grid: int = 4
+    """The side that the trunk's output is pooled to."""
+    whitened_channels: int | None = None
+    """Compress channels to this many by PCA, and standardise the state, both fitted on the demonstrations."""
+    shifts: int = 4
+    """Copies of each frame, moved by up to 4 pixels, that are stored. With 0, only the frame itself."""
+    spatial_embeddings: int = 8
+    """Per channel, in each camera's head. With 0, the head is one linear layer."""
+    width: int = 256
+    batch_size: int = 256
+    """Half of it from each buffer."""
+    discount: float = 0.97
+    return_steps: int = 1
+    learning_rate: float = 3e-4
+    halving_updates: int | None = None
+    """The learning rate falls as 1 / (1 + updates / this)."""
+    target_tau: float = 0.005
+    temperature: float = 0.01
+    entropy_per_dimension: float = -0.5
+    """The target for the temperature."""
+    critic_updates_per_actor_update: int = 2
+    updates_per_step: int = 2
+    pretraining_updates: int = 0
+    """On the demonstrations, before the first step."""
+    imitation_weight: float = 0
+    """Pulls the actor, and the encoder, towards what the operator did."""
+    outcome_weight: float = 0
+    """Trains the encoder to tell how far the tool is from where a successful episode ended."""
+    average_tau: float = 1
+    """The policy that acts is a running average of the learner's weights, at this rate."""
+    effort: float = 0
+    hide_twist: bool = False
+    q_weight: float = 1
+    weight_decay: float = 0
+    dropout: float = 0
+
+    def updates_by(self, steps: int) -> int:
+        return self.pretraining_updates + self.updates_per_step * steps
+
+
+class Training(Section):
+    """What a run is trained with. A run stores it whole, so it outlives changes to the recipes."""
+
+    seed: int = Field(ge=0)
+    inherited_steps: int = 0
+    """Online steps that came from another run, and do not count towards this one's."""
+    recipe: Recipe
+
+
+RECIPES = {
+    "hil-serl": Recipe(),
+    "default": Recipe(
+        trunk_stages=2,
+        grid=8,
+        whitened_channels=32,
+        shifts=0,
+        spatial_embeddings=0,
+        width=128,
+        batch_size=128,
+        return_steps=3,
+        learning_rate=1e-3,
+        halving_updates=4000,
+        target_tau=0.01,
+        temperature=0.003,
+        entropy_per_dimension=-1,
+        critic_updates_per_actor_update=1,
+        pretraining_updates=1500,
+        imitation_weight=1,
+        outcome_weight=1,
+        average_tau=0.005,
+    ),
+}

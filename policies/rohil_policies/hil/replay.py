@@ -1,0 +1,114 @@
+"""RLPD's two buffers, as two lists of rows in one table of features."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rohil_policies.data.episode import Episode
+from rohil_policies.hil.networks import OUTCOME_SIZE
+from rohil_policies.hil.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Batch:
+    state: Tensor
+    pixels: Tensor
+    action: Tensor
+    reward: Tensor
+    """Discounted, over the steps up to the next observation."""
+    gripper_penalty: Tensor
+    discount: Tensor
+    """Of the next observation's value; zero only at a true end, never at a time-out."""
+    next_state: Tensor
+    next_pixels: Tensor
+    imitate: Tensor
+    """Whether the operator steered."""
+    outcome: Tensor
+    """From here to the pose in which the episode ended."""
+    succeeded: Tensor
+
+
+def n_step_returns(episode: Episode, discount: float, steps: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each step: its return, how many steps that spans, and the discount of what follows.
+
+    A return stops where control changes hands, so that neither is credited with the other's work.
+    """
+    count = len(episode)
+    returns, spans = episode.reward.astype(np.float32), np.ones(count, int)
+    for start in range(count):
+        for step in range(start + 1, min(start + steps, count)):
+            if episode.operator[step] != episode.operator[start] or not episode.valid[step]:
+                break
+            returns[start] += discount ** spans[start] * episode.reward[step]
+            spans[start] += 1
+    ended = episode.terminated[np.arange(count) + spans - 1]
+    return returns, spans, np.where(ended, 0, discount**spans).astype(np.float32)
+
+
+class _Column:
+    """An array that grows in place, so that a long run never holds two copies."""
+
+    def __init__(self, like: np.ndarray) -> None:
+        self._store, self._length = np.empty((0, *like.shape[1:]), like.dtype), 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, index: np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
+        return self._store[index]
+
+    def extend(self, rows: np.ndarray) -> None:
+        end = self._length + len(rows)
+        if end > len(self._store):
+            self._store.resize((end + end // 8, *self._store.shape[1:]), refcheck=False)
+        self._store[self._length : end], self._length = rows, end
+
+
+class Replay:
+    def __init__(self, recipe: Recipe, rng: np.random.Generator) -> None:
+        self._recipe, self._rng = recipe, rng
+        self._table: dict[str, _Column] = {}
+        self._variants = max(recipe.shifts, 1)
+        self.online = _Column(np.empty(0, int))
+        """Every step of the policy's episodes, whoever chose it."""
+        self.demonstrations = _Column(np.empty(0, int))
+        """Every step that the operator chose."""
+
+    def add(self, episode: Episode) -> None:
+        """Takes an episode from `Featurizer.encode`."""
+        first = len(self._table["state"]) if self._table else 0
+        rows, state = first + np.arange(len(episode)), episode.observations["state"]
+        returns, spans, discounts = n_step_returns(episode, self._recipe.discount, self._recipe.return_steps)
+        steps = {
+            "action": episode.action,
+            "reward": returns,
+            "gripper_penalty": episode.gripper_penalty,
+            "discount": discounts,
+            "next": rows + spans,
+            # A person at rest is getting ready or handing back, not showing what to do.
+            "imitate": episode.operator & episode.action.any(axis=1),
+            "outcome": (state[-1] - state[:-1])[:, :OUTCOME_SIZE],
+            "succeeded": np.full(len(episode), episode.succeeded),
+        }
+        padded = {name: np.concatenate([column, column[-1:]]) for name, column in steps.items()}
+        for name, column in (episode.observations | padded).items():
+            self._table.setdefault(name, _Column(column)).extend(column)
+        self.demonstrations.extend(rows[episode.valid & episode.operator])
+        if not episode.demonstration:
+            self.online.extend(rows[episode.valid])
+
+    def sample(self) -> Batch:
+        """Half from each buffer; all demonstrations until there is online data."""
+        half = self._recipe.batch_size // 2
+        buffers = (self.online or self.demonstrations, self.demonstrations)
+        rows = np.concatenate([buffer[self._rng.integers(len(buffer), size=half)] for buffer in buffers])
+        arrays = {name: column[rows] for name, column in self._table.items() if name != "pixels"}
+        following = arrays.pop("next")
+        arrays["next_state"] = self._table["state"][following]
+        arrays["pixels"], arrays["next_pixels"] = self._pixels(rows), self._pixels(following)
+        return Batch(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+
+    def _pixels(self, rows: np.ndarray) -> np.ndarray:
+        return self._table["pixels"][rows, self._rng.integers(self._variants, size=len(rows))]

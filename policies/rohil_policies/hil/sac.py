@@ -1,0 +1,133 @@
+"""The one SAC update. Every recipe is this update with other settings."""
+
+from copy import deepcopy
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from rohil_policies.data.tensors import Arrays, nest, unnest
+from rohil_policies.hil.features import Layout
+from rohil_policies.hil.networks import Agent, squashed_sample
+from rohil_policies.hil.recipes import Recipe
+from rohil_policies.hil.replay import Batch
+
+Losses = dict[str, Tensor]
+
+
+class Sac:
+    def __init__(self, recipe: Recipe, layout: Layout) -> None:
+        self._recipe, self._motion_size = recipe, layout.motion_size
+        self.agent = Agent(recipe, layout)
+        self.target = deepcopy(self.agent).requires_grad_(False).eval()
+        self.average = deepcopy(self.target)
+        self._parameters = list(self.agent.parameters())
+        self._followers = list(self.target.parameters()), list(self.average.parameters())
+        self._optimizer = torch.optim.AdamW(self._parameters, recipe.learning_rate, fused=True, weight_decay=recipe.weight_decay)
+        self.updates = 0
+
+    def update(self, batch: Batch) -> Losses:
+        recipe = self._recipe
+        embedding = self.agent.encoder(batch.state, batch.pixels)
+        losses = self.critic_losses(batch, embedding)
+        if self.updates % recipe.critic_updates_per_actor_update == 0:
+            losses |= self.actor_losses(batch, embedding)
+        if self.agent.outcome:
+            losses["outcome"] = recipe.outcome_weight * outcome_loss(self.agent.outcome(embedding), batch)
+        self._descend(torch.stack(list(losses.values())).sum())
+        return losses
+
+    def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
+        agent, target = self.agent, self.target
+        with torch.no_grad():
+            following = agent.encoder(batch.next_state, batch.next_pixels)
+            following_for_target = target.encoder(batch.next_state, batch.next_pixels)
+            next_action, _ = squashed_sample(*agent.actor(following))
+            next_value = target.critics(following_for_target, next_action).amin(dim=1)
+        values = agent.critics(embedding, batch.action[:, : self._motion_size])
+        losses = {"critic": bellman_loss(values, batch.reward, batch.discount, next_value)}
+        if agent.grip_critic and target.grip_critic:  # Double DQN.
+            with torch.no_grad():
+                best = agent.grip_critic(following).argmax(dim=1, keepdim=True)
+                next_value = target.grip_critic(following_for_target).gather(1, best)[:, 0]
+            values = agent.grip_critic(embedding).gather(1, batch.action[:, -1:].round().long() + 1)
+            losses["grip"] = bellman_loss(values, batch.reward + batch.gripper_penalty, batch.discount, next_value)
+        return losses
+
+    def actor_losses(self, batch: Batch, embedding: Tensor) -> Losses:
+        """The critics are held still here, and only imitation reaches the encoder."""
+        agent, recipe, frozen = self.agent, self._recipe, embedding.detach()
+        mean, std = agent.actor(frozen)
+        action, log_probability = squashed_sample(mean, std)
+        agent.critics.requires_grad_(False)
+        value = agent.critics(frozen, action).mean(dim=1)
+        agent.critics.requires_grad_(True)
+        temperature = agent.log_temperature.exp()
+        excess_entropy = -log_probability.detach().mean() - recipe.entropy_per_dimension * self._motion_size
+        losses = {
+            "actor": recipe.q_weight * (temperature.detach() * log_probability - value).mean(),
+            "temperature": temperature * excess_entropy,
+        }
+        if recipe.effort:
+            losses["effort"] = recipe.effort * mean[:, 3:].square().sum(dim=1).mean()
+        if recipe.imitation_weight:
+            losses["imitation"] = recipe.imitation_weight * imitation_loss(agent.actor(embedding)[0], batch)
+        return losses
+
+    def _descend(self, loss: Tensor) -> None:
+        recipe = self._recipe
+        if recipe.halving_updates:
+            self._optimizer.param_groups[0]["lr"] = recipe.learning_rate / (1 + self.updates / recipe.halving_updates)
+        self._optimizer.zero_grad()
+        loss.backward()
+        self._optimizer.step()
+        self.updates += 1
+        # The average forgets its random start quickly.
+        rates = recipe.target_tau, max(recipe.average_tau, min(1, 10 / self.updates))
+        with torch.no_grad():
+            for followers, rate in zip(self._followers, rates, strict=True):
+                torch._foreach_lerp_(followers, self._parameters, rate)  # type: ignore[arg-type]
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"updates": torch.tensor(self.updates).numpy()}
+        for name, network in self._networks().items():
+            arrays |= nest(name, weights_of(network))
+        for index, moments in self._optimizer.state_dict()["state"].items():
+            arrays |= nest(f"adam/{index}", {name: tensor.numpy() for name, tensor in moments.items()})
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        self.updates = int(arrays["updates"])
+        for name, network in self._networks().items():
+            network.load_state_dict(tensors_of(unnest(name, arrays)))
+        moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": {i: m for i, m in moments.items() if m}})
+
+    def _networks(self) -> dict[str, Agent]:
+        return {"agent": self.agent, "target": self.target, "average": self.average}
+
+
+def bellman_loss(values: Tensor, reward: Tensor, discount: Tensor, next_value: Tensor) -> Tensor:
+    """As in HIL-SERL, the backup has no entropy term."""
+    return F.mse_loss(values, (reward + discount * next_value)[:, None].expand_as(values))
+
+
+def imitation_loss(mean: Tensor, batch: Batch) -> Tensor:
+    return _mean_where(batch.imitate, (mean.tanh() - batch.action[:, : mean.shape[1]]).square().sum(dim=1))
+
+
+def outcome_loss(predicted: Tensor, batch: Batch) -> Tensor:
+    errors = F.smooth_l1_loss(predicted, batch.outcome, reduction="none", beta=0.1)
+    return _mean_where(batch.succeeded, errors.mean(dim=1))
+
+
+def _mean_where(mask: Tensor, values: Tensor) -> Tensor:
+    return (mask * values).sum() / mask.sum().clamp(min=1)
+
+
+def weights_of(network: torch.nn.Module) -> Arrays:
+    return {name: tensor.numpy().copy() for name, tensor in network.state_dict().items()}
+
+
+def tensors_of(arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

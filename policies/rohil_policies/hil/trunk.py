@@ -1,0 +1,60 @@
+"""The frozen ResNet-18, in plain torch."""
+
+from contextlib import suppress
+from functools import cache
+
+import torch
+from huggingface_hub import hf_hub_download
+from safetensors.torch import load_file
+from torch.nn import functional as F
+
+from rohil_workcell.errors import DeviceError
+
+REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
+STAGE_CHANNELS = (64, 128, 256, 512)
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+@cache
+def _weights() -> dict[str, torch.Tensor]:
+    with suppress(OSError):  # A robot's computer is often offline, so ask the network only once.
+        return load_file(hf_hub_download(REPOSITORY, FILE, local_files_only=True))
+    try:
+        return load_file(hf_hub_download(REPOSITORY, FILE))
+    except OSError as error:
+        raise DeviceError(f"could not download {REPOSITORY} from huggingface.co: {error}") from None
+
+
+@cache
+def _folded(convolution: str, norm: str) -> tuple[torch.Tensor, torch.Tensor]:
+    """A convolution with its batch norm folded in."""
+    weights = _weights()
+    scale = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
+    kernel = weights[f"{convolution}.weight"] * scale[:, None, None, None]
+    bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * scale
+    return kernel.contiguous(memory_format=torch.channels_last), bias
+
+
+def _convolve(x: torch.Tensor, convolution: str, norm: str, stride: int = 1) -> torch.Tensor:
+    kernel, bias = _folded(convolution, norm)
+    return F.conv2d(x, kernel, bias, stride, padding=kernel.shape[-1] // 2)
+
+
+def _block(x: torch.Tensor, name: str, stride: int) -> torch.Tensor:
+    y = _convolve(x, f"{name}.conv1", f"{name}.bn1", stride).relu_()
+    shortcut = x if stride == 1 else _convolve(x, f"{name}.downsample.0", f"{name}.downsample.1", stride)
+    return _convolve(y, f"{name}.conv2", f"{name}.bn2").add_(shortcut).relu_()
+
+
+def resnet18(images: torch.Tensor, stages: int) -> torch.Tensor:
+    """From N × H × W × 3 in 0 to 255, to the N × C × h × w output of the first `stages` stages."""
+    x = (images / 255 - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
+    x = F.max_pool2d(_convolve(x.permute(0, 3, 1, 2), "conv1", "bn1", stride=2).relu_(), 3, 2, 1)
+    for stage in range(1, stages + 1):
+        x = _block(_block(x, f"layer{stage}.0", stride=1 if stage == 1 else 2), f"layer{stage}.1", stride=1)
+    return x
+
+
+def trunk_checksum() -> bytes:
+    """Changes when the weights do."""
+    return b"".join(tensor.flatten()[:16].numpy().tobytes() for _, tensor in sorted(_weights().items()))

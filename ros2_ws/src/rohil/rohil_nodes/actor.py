@@ -1,0 +1,22 @@
+"""The actor node."""
+
+from rohil import session
+from rohil.output import print_result
+from rohil_nodes.clients import ros_workcell
+from rohil_nodes.learner_link import RosLearner
+from rohil_nodes.process import Process, run
+
+
+def main(process: Process) -> None:
+    plan, cell = process.plan, ros_workcell(process)
+    if plan.mode in ("eval", "deploy"):
+        result = session.evaluate(plan, cell)
+    else:
+        result = session.train(plan, cell, lambda: RosLearner(process))
+    if plan.mode == "train" and plan.robot == "sim" and not plan.attended:
+        result |= session.evaluate(session.judged_by_scene(plan), cell)
+    print_result(result, plan.as_json)
+
+
+if __name__ == "__main__":
+    run(main)

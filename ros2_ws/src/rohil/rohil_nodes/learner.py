@@ -1,0 +1,76 @@
+"""The learner node."""
+
+import os
+from typing import Any
+
+from rohil_msgs import msg
+
+from rohil.session import layout_of
+from rohil_nodes import topics
+from rohil_nodes.conversions import byte_array
+from rohil_nodes.process import Process, run
+from rohil_policies.data.episode import Episode
+from rohil_policies.data.run import RunFolder
+from rohil_policies.data.tensors import pack, unpack
+from rohil_policies.hil.learner import Learner
+
+PUBLISH_UPDATES = 50
+
+
+class LearnerNode:
+    def __init__(self, process: Process, learner: Learner) -> None:
+        self._process, self._learner = process, learner
+        self._episodes, self._has_news = 0, True
+        self._weights = topics.WEIGHTS.publisher(process.node)
+        topics.ADD_EPISODE.serve(process.node, self._add)
+        topics.SAVE.serve(process.node, self._save)
+
+    def spin(self) -> None:
+        learner = self._learner
+        while True:
+            self._process.spin_once(0 if learner.owed else 0.1)
+            if learner.owed:
+                learner.update()
+                # In stepped time the actor takes only the weights that end an episode's updates.
+                due = learner.updates % PUBLISH_UPDATES == 0 and not self._process.plan.stepped
+                self._has_news = due or not learner.owed
+            if self._has_news:
+                self._publish()
+
+    def _add(self, request: Any) -> None:
+        self._learner.add(Episode.from_arrays(unpack(request.episode.tobytes())), request.more)
+        self._episodes += 1
+        self._has_news = not request.more
+
+    def _save(self, _request: Any) -> dict[str, Any]:
+        self._learner.save()
+        return {"success": True}
+
+    def _publish(self) -> None:
+        learner, self._has_news = self._learner, False
+        status = msg.Weights(
+            updates=learner.updates,
+            episodes=self._episodes,
+            owed_updates=learner.owed,
+            online_size=len(learner.replay.online),
+            demonstration_size=len(learner.replay.demonstrations),
+            weights=byte_array(pack(learner.weights().arrays, "weights")),
+        )
+        self._weights.publish(status)
+
+
+def main(process: Process) -> None:
+    plan, folder = process.plan, RunFolder(process.plan.run)
+    if not plan.stepped:  # Whatever drives or watches the robot comes first.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    with folder.locked("learner"):
+        learner = Learner(folder, plan.training, layout_of(plan.task))
+        try:
+            LearnerNode(process, learner).spin()
+        except KeyboardInterrupt:
+            learner.save()
+            raise
+
+
+if __name__ == "__main__":
+    run(main)

@@ -1,0 +1,33 @@
+"""The person's node: the SpaceMouse, and the window with its keys and camera views."""
+
+import time
+from contextlib import closing
+
+from rohil_nodes import topics
+from rohil_nodes.clients import RosCamera
+from rohil_nodes.conversions import joy_message
+from rohil_nodes.process import Process, run
+from rohil_workcell.devices import Cue, Role
+from rohil_workcell.drivers.station import Station
+
+POLL_S = 0.02
+DRAW_S = 0.1
+
+
+def main(process: Process) -> None:
+    plan, node = process.plan, process.node
+    with closing(Station(plan.bench.operator_facing_deg, spacemouse=plan.teleop == "spacemouse")) as station:
+        joy, cue = topics.JOY.publisher(node), topics.Latest(node, topics.CUE)
+        cameras = [RosCamera(process, f"cameras/{name}/view") for name in plan.task.cameras]
+
+        def draw() -> None:
+            asked = Cue(Role(cue.message.role), cue.message.text) if cue.message else None
+            station.show([camera.frame.color for camera in cameras if camera.frame], asked)
+
+        node.create_timer(POLL_S, lambda: joy.publish(joy_message(station.poll(), time.time())))
+        node.create_timer(DRAW_S, draw)
+        process.spin_until(lambda: False)
+
+
+if __name__ == "__main__":
+    run(main)

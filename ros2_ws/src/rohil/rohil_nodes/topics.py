@@ -1,0 +1,87 @@
+"""Every topic and service, relative to the graph's namespace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from geometry_msgs.msg import PoseStamped, TwistStamped, WrenchStamped
+from rclpy.client import Client
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rohil_msgs import msg, srv
+from sensor_msgs.msg import CameraInfo, Image, JointState, Joy
+from std_msgs.msg import Empty, UInt64
+from std_srvs.srv import Trigger
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    type: Any
+    depth: int = 1
+    latched: bool = True
+    """A late subscriber gets the last message, so that start-up has no order."""
+
+    def of(self, name: str) -> "Topic":
+        return replace(self, name=self.name.format(name))
+
+    def publisher(self, node: Node) -> Publisher:
+        return node.create_publisher(self.type, self.name, self._qos)
+
+    def subscribe(self, node: Node, callback: Callable[[Any], object]) -> None:
+        node.create_subscription(self.type, self.name, callback, self._qos)
+
+    @property
+    def _qos(self) -> QoSProfile:
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
+        return QoSProfile(depth=self.depth, durability=durability)
+
+
+class Latest:
+    """The newest message on a topic."""
+
+    def __init__(self, node: Node, topic: Topic) -> None:
+        self.message: Any = None
+        topic.subscribe(node, lambda message: setattr(self, "message", message))
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    type: Any
+
+    def client(self, node: Node) -> Client:
+        return node.create_client(self.type, self.name)
+
+    def serve(self, node: Node, answer: Callable[[Any], dict[str, Any] | None]) -> None:
+        """`answer` takes the request and returns the response's fields."""
+        node.create_service(self.type, self.name, lambda request, _: self.type.Response(**answer(request) or {}))
+
+
+ARM_STATE = Topic("arm/state", msg.ArmState)
+ARM_COMMAND = Topic("arm/command", msg.ArmCommand, depth=10, latched=False)
+ENABLE_ARM = Service("arm/enable", srv.EnableArm)
+TARE = Service("arm/tare", Trigger)
+CURRENT_POSE = Topic("current_pose", PoseStamped, latched=False)
+CURRENT_TWIST = Topic("current_twist", TwistStamped, latched=False)
+WRENCH = Topic("wrench", WrenchStamped, latched=False)
+JOINT_STATES = Topic("joint_states", JointState, latched=False)
+
+COLOR = Topic("{}/image_raw", Image)
+DEPTH = Topic("{}/depth", Image)
+CAMERA_INFO = Topic("{}/camera_info", CameraInfo)
+OBJECT_POSE = Topic("objects/{}", PoseStamped, latched=False)
+
+JOY = Topic("joy", Joy, depth=50)
+CUE = Topic("cue", msg.Cue)
+
+ADD_EPISODE = Service("learner/add_episode", srv.AddEpisode)
+SAVE = Service("learner/save", Trigger)
+WEIGHTS = Topic("learner/weights", msg.Weights)
+
+STEP = Topic("sim/step", UInt64)
+"""Let one control period pass, once the command with this sequence number has arrived."""
+TRIGGER = Topic("cameras/{}/trigger", Empty)
+SIGHT = Topic("sim/sight", msg.Sight)
+RESET_SCENE = Service("sim/reset_scene", srv.ResetScene)

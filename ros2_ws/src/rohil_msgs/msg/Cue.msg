@@ -1,0 +1,4 @@
+# What the operator is asked to do.
+std_msgs/Header header
+string role
+string text
