@@ -1,11 +1,13 @@
 """The whole bench as one MJCF document: table, Panda, the task's scene, clutter and light."""
 
+from collections.abc import Mapping
 from xml.etree.ElementTree import tostring
 
 import numpy as np
 
 from rohil_sim.mjcf import VISUAL, Element, add, placed
 from rohil_sim.panda import add_grasped_body, add_panda
+from rohil_sim.printed import Printed
 from rohil_sim.scenes import Insertion
 from rohil_workcell.bench import Simulation
 
@@ -22,7 +24,8 @@ MATERIALS = {
 RENDERING = {"ao.enabled": 0, "bloom.enabled": 0, "shadows.map_size": 512}
 
 
-def bench_mjcf(scene: Insertion, simulation: Simulation) -> str:
+def bench_mjcf(scene: Insertion, simulation: Simulation, prints: Mapping[str, Printed] | None = None) -> str:
+    """`prints` are keyed by the names of their pictures' files."""
     model = Element("mujoco", model="rohil")
     add(model, "compiler", angle="radian")
     add(model, "option", timestep=PHYSICS_STEP_S, integrator="implicitfast", cone="elliptic")
@@ -44,7 +47,9 @@ def bench_mjcf(scene: Insertion, simulation: Simulation) -> str:
     fixture = add(world, "body", name="fixture", mocap="true", **placed(simulation.fixture.pose))
     scene.add_fixture(assets, fixture, height_m=max(simulation.fixture.position_m[2], 2 * scene.bore_m))
     _add_clutter(assets, world, simulation.clutter)
-    _add_lamp(world, simulation)
+    for file, printed in (prints or {}).items():
+        printed.add_to(assets, tool if printed.held else world, file)
+    _add_lamp(world)
     return tostring(model, encoding="unicode")
 
 
@@ -63,7 +68,7 @@ def _add_clutter(assets: Element, world: Element, count: int) -> None:
         add(body, "geom", type="box", size=rng.uniform(0.006, 0.02, 3), material=name, **VISUAL)
 
 
-def _add_lamp(world: Element, simulation: Simulation) -> None:
-    lamp = simulation.fixture.pose.rotation @ np.array([0.45, 0.35, 0.7])
-    position = simulation.fixture.pose.position + lamp
-    add(world, "light", type="spot", pos=position, dir=-lamp, cutoff=25, intensity=60_000, diffuse=(1, 0.97, 0.92))
+def _add_lamp(world: Element) -> None:
+    """It hangs in the room, and does not follow a fixture that is moved."""
+    place = {"pos": (0.95, 0.35, 0.75), "dir": (-0.45, -0.35, -0.7)}
+    add(world, "light", type="spot", **place, cutoff=25, intensity=60_000, diffuse=(1, 0.97, 0.92))

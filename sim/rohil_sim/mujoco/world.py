@@ -1,6 +1,7 @@
 """One simulated bench: physics, the safe arm, cameras and the scene, on one clock."""
 
 from collections import deque
+from collections.abc import Sequence
 from functools import cached_property
 
 import mujoco
@@ -11,6 +12,7 @@ from rohil_sim.model import PHYSICS_STEP_S, bench_mjcf
 from rohil_sim.mujoco.arm import MujocoArm
 from rohil_sim.mujoco.renderer import Renderer, pinhole
 from rohil_sim.operator import Sight
+from rohil_sim.printed import Printed
 from rohil_sim.scenes import scene_for
 from rohil_sim.sensor import noisy_color, noisy_depth
 from rohil_workcell.bench import Bench
@@ -25,9 +27,11 @@ CLUTTER_RING_M = (0.05, 0.11)
 class MujocoWorld:
     """A `Scene`, and a `Clock` whose time passes only when it is waited for."""
 
-    def __init__(self, task: Task, bench: Bench, limits: Limits | None = None) -> None:
+    def __init__(self, task: Task, bench: Bench, limits: Limits | None = None, prints: Sequence[Printed] = ()) -> None:
         self._task, self._bench, self._scene = task, bench, scene_for(task)
-        self.model = mujoco.MjModel.from_xml_string(bench_mjcf(self._scene, bench.simulation))
+        files = {f"print{index}.png": printed for index, printed in enumerate(prints)}
+        pictures = {file: printed.png() for file, printed in files.items()}
+        self.model = mujoco.MjModel.from_xml_string(bench_mjcf(self._scene, bench.simulation, files), pictures)
         self.data = mujoco.MjData(self.model)
         self._past_data = mujoco.MjData(self.model)
         self._past: deque[np.ndarray] = deque(maxlen=1 + round(bench.simulation.camera_delay_s[1] / TICK_S))
@@ -87,8 +91,10 @@ class MujocoWorld:
         mujoco.mj_fwdKinematics(self.model, past)
         eye = (_pose_of(past, "tool") if setup.mount == "tool" else Pose()) @ optics.pose.pose
         color, depth = self.renderer.render(past, eye, setup.resolution, optics.fov_deg)
-        intrinsics = pinhole(*setup.resolution, optics.fov_deg)
-        return Frame(self.now() - age * TICK_S, noisy_color(color, self._rng), noisy_depth(depth, self._rng), intrinsics)
+        intrinsics = pinhole(setup.resolution[0], setup.resolution[1], optics.fov_deg)
+        return Frame(
+            self.now() - age * TICK_S, noisy_color(color, self._rng), noisy_depth(depth, self._rng), intrinsics
+        )
 
     @cached_property
     def renderer(self) -> Renderer:
