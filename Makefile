@@ -29,7 +29,8 @@ system:
 	if [ -n "$$missing" ]; then $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; fi
 
 $(INSTALLED): pyproject.toml constraints.txt
-	$(PYTHON) -m venv $(if $(wildcard $@),,--clear) $(VENV_OPTIONS) .venv
+	$(if $(filter-out $@,$(wildcard .venv/installed-*)),$(error .venv was made for another ROS: remove it, or use a shell like the one that made it))
+	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
 	$(BIN)/pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	$(BIN)/python -m rohil.prepare
 	touch $@

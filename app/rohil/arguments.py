@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, RelativePath, Section, validate
+from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, validate
 
 Robot = Annotated[Literal["sim", "real"], AnyCase]
 TeleopName = Annotated[Literal["spacemouse", "keyboard", "scripted", "none"], AnyCase]
@@ -38,7 +38,7 @@ class Arguments(Section):
     """Where the learner runs."""
     recipe: Annotated[str, AnyCase] | None = None
     """default or hil-serl."""
-    steps: int | None = Field(None, ge=0, le=10_000_000)
+    steps: Annotated[int | None, WholeNumber] = Field(None, ge=0, le=10_000_000)
     """Online steps to train until. Default: the task's."""
     episodes: int | None = Field(None, ge=1, le=1_000_000)
     """Trials to evaluate (50) or deploy (no end), or demonstrations to record until (the task's)."""

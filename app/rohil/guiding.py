@@ -10,6 +10,7 @@ import numpy as np
 from rohil.devices import newest_pictures, open_workcell
 from rohil.pictures import crop_previews, first_pictures, overlays, recorded_goal, write_picture
 from rohil.plan import Setup
+from rohil.progress import console
 from rohil.runs import Run, check_fits
 from rohil_workcell.control import ControlLoop, Workcell
 from rohil_workcell.devices import ArmCommand, Button, Camera, Cue, Role
@@ -29,6 +30,7 @@ MAX_STATE_AGE_S = 0.25
 
 def guide(cell: Workcell, task: Task, where: str) -> Pose:
     """The tool's pose when the operator presses GO. A real arm is never armed: they move it by hand."""
+    console.print(f"guide the tool {where}, and press Enter in the window")
     loop, deadline = ControlLoop(cell, task), cell.clock.now() + UNATTENDED_S
     while Button.GO not in loop.operator.buttons:
         if not cell.attended and cell.clock.now() > deadline:

@@ -1,6 +1,6 @@
 """From arguments to a checked plan. Whatever can be refused is refused here, before anything moves."""
 
-from itertools import count
+import secrets
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -153,6 +153,7 @@ def _check_reward(setup: Setup, learning: bool) -> None:
     if reward.source == "classifier" and reward.classifier:
         if not (reward.classifier / CLASSIFIER_FILE).is_file():
             raise InputError(f"{reward.classifier}: no classifier there; make one with `rohil classifier`")
+        read_arrays(reward.classifier / CLASSIFIER_FILE, "classifier")
         check_fits(setup.task, read_yaml(reward.classifier / "task.yaml", Task), reward.classifier)
 
 
@@ -185,6 +186,9 @@ def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None
             raise InputError(f"{run.path}: made with {key} {made_with}, not {given}; start a new run `from` it")
     folder = run.folder
     with folder.locked("actor"), folder.locked("learner"):
+        for path, kind in ((folder.learner, "learner"), (folder.features, "features")):
+            if path.exists() or folder.checkpoints():
+                read_arrays(path, kind)
         if roll_back_to is not None:
             steps = folder.tally(plan.training.inherited_steps).steps
             if plan.mode != "train" or steps >= plan.steps:
@@ -194,12 +198,5 @@ def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None
 
 
 def _new_folder(task: Task) -> Path:
-    """Claims it at once, as another launch may want the same name in the same second."""
-    for attempt in count():
-        path = Path("runs", f"{task.name}-{timestamp()}{f'-{attempt}' if attempt else ''}").absolute()
-        try:
-            path.mkdir(parents=True)
-        except FileExistsError:
-            continue
-        break
-    return path
+    """The random end keeps two launches in one second apart."""
+    return Path("runs", f"{task.name}-{timestamp()}-{secrets.token_hex(2)}").absolute()

@@ -36,7 +36,7 @@ class Payload(Section):
 
 
 class Marker(Section):
-    id: int = Field(ge=0)
+    id: int = Field(ge=0, le=49)
     size_m: float = Field(gt=0, le=1)
     """The side of its black square."""
 
@@ -75,7 +75,7 @@ class Bench(Section):
     payload: Payload = Payload()
     markers: dict[Name, Marker] = Field({}, max_length=50)
     """Objects whose poses the marker node publishes."""
-    board_square_m: float | None = Field(None, gt=0.005, le=0.2)
+    board_square_m: float | None = Field(None, gt=0.005, le=0.1)
     """A square of the calibration board as measured, if the print is not to scale."""
     operator_facing_deg: float = 180
     """The way the operator looks, as a yaw in the base frame: 180 faces the robot, 0 stands behind it."""

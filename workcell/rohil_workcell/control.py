@@ -29,6 +29,11 @@ HAND_BACK_S = 0.3
 """The operator keeps control this long after letting go, so that passing through centre is no hand-back."""
 MAX_FRAME_AGE_S = 0.25
 FRAME_WAIT_S = 0.1
+MAX_CARRY = np.repeat([0.0015, 0.01], 3)
+"""Metres and radians of the last step, still not done, that add to the next one.
+
+Without it, joint friction swallows every small action, and an error in the payload makes the tool creep.
+"""
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class ControlLoop:
         self._hand_back_steps = round(HAND_BACK_S * task.control_hz)
         self._steps_of_control = 0
         self._grip = Grip.STAY
+        self._target: Pose | None = None
 
     @property
     def operator_in_control(self) -> bool:
@@ -70,6 +76,7 @@ class ControlLoop:
         """Send `command`, let one period pass, and read the arm and the operator."""
         if command.grip != Grip.STAY and not self.state.fault:
             self._grip = command.grip
+        self._target = command.target if command.target and command.target.is_finite() else None
         self.cell.arm.command(command)
         self.cell.clock.wait_period()
         self.state = self.cell.arm.state()
@@ -92,7 +99,8 @@ class ControlLoop:
         return self.state.gripper > 0.9 if self._grip == Grip.STAY else self._grip == Grip.OPEN
 
     def command_for(self, twist: np.ndarray, grip: Grip) -> ArmCommand:
-        return ArmCommand(self.state.pose @ Pose.from_vector(twist * self._scale), grip)
+        behind = (self.state.pose.inverse() @ self._target).vector.clip(-MAX_CARRY, MAX_CARRY) if self._target else 0
+        return ArmCommand(self.state.pose @ Pose.from_vector(twist * self._scale + behind), grip)
 
     def interruption(self) -> str:
         """Why motion must not go on, if there is a reason."""

@@ -50,7 +50,8 @@ class ArmDriver(Protocol):
 
     def set_target(self, pose: Pose) -> None: ...
 
-    def grip(self, grip: Grip) -> None: ...
+    def grip(self, grip: Grip) -> None:
+        """STAY withdraws a grip that has not begun."""
 
 
 class Arm(Protocol):

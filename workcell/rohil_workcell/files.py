@@ -5,6 +5,7 @@ import io
 import os
 import reprlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -32,8 +33,16 @@ def _beside_file(path: Path, info: ValidationInfo) -> Path:
     return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
 
 
+def _whole(value: Any) -> Any:
+    with suppress(ValueError):
+        if isinstance(value, str) and float(value).is_integer():
+            return int(float(value))
+    return value
+
+
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-WholeNumber = BeforeValidator(lambda value: int(value) if str(value).isdecimal() else value)
+WholeNumber = BeforeValidator(_whole)
+"""Takes `10.0` and `5e3` too."""
 RelativePath = Annotated[Path, AfterValidator(_beside_file)]
 """A path that counts from the folder of the file that holds it."""
 

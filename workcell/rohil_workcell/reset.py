@@ -33,6 +33,8 @@ class Resetter:
         """Do the task's steps and stop at `start`. Whatever stops it waits for the operator."""
         loop, steps, done = self._loop, self._task.reset.steps, 0
         self._wait_until_released()
+        if reason := loop.interruption():
+            loop.wait_for_operator(reason)
         while True:
             try:
                 for step in steps[done:]:
@@ -42,6 +44,8 @@ class Resetter:
                 self._keep(ArmCommand(start), SETTLE_S)
                 return
             except _InterruptedError as reason:
+                if not loop.cell.attended and loop.state.fault:  # Trying again would only repeat it.
+                    raise ResetBlockedError(f"the reset stopped: {reason}") from None
                 loop.wait_for_operator(str(reason))
             except ResetBlockedError as blocked:
                 if not loop.cell.attended:

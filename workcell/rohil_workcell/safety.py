@@ -23,6 +23,8 @@ BOX_MARGIN = (0.02, 0.15)
 MAX_TARE_N = 10.0
 SPRING_SHARE = 0.5
 """Of the force limit, what the impedance spring may exert. The rest is left for impacts."""
+MAX_LEASH_M = 0.01
+"""A spring stretched further would fling a tool that comes free past TRIP_SPEED_M_S."""
 IMPACT_NS_PER_M = 250.0
 """Peak force per unit of speed when the tool meets a stiff fixture."""
 DISARMED = "the arm is not armed yet"
@@ -61,7 +63,7 @@ class Limits:
     def leash(self) -> tuple[float, float]:
         """How far, in metres and radians, the set point may be from the tool."""
         return (
-            SPRING_SHARE * self.force_n / panda.STIFFNESS_N_PER_M,
+            min(SPRING_SHARE * self.force_n / panda.STIFFNESS_N_PER_M, MAX_LEASH_M),
             SPRING_SHARE * self.torque_nm / panda.STIFFNESS_NM_PER_RAD,
         )
 
@@ -85,7 +87,7 @@ class SafeArm:
         self._driver, self._limits, self._now = driver, limits, now
         self._fault = DISARMED
         self._goal: Pose | None = None
-        self._setpoint = Pose()
+        self._setpoint: Pose | None = None
         self._commander = ""
         self._commanded_at = -math.inf
         self._zero_wrench = np.zeros(6)
@@ -101,14 +103,13 @@ class SafeArm:
             raise DeviceError("the arm is obeying another commander")
         self.trip(DISARMED)
         self._driver.start()
+        self._hold()
         state = self.state()
         self._joint_range = _joint_range_from(state.joints)
         if hazard := self._hazard(state) or self._outside_box(state.pose):
             self._fault = hazard
             raise DeviceError(hazard)
-        self._commander, self._commanded_at = commander, self._now()
-        self._hold()
-        self._fault = ""
+        self._commander, self._commanded_at, self._fault = commander, self._now(), ""
 
     def command(self, command: ArmCommand, commander: str = "") -> None:
         if self._fault or commander != self._commander:
@@ -137,20 +138,25 @@ class SafeArm:
         if not self._fault:
             self._fault = cause
             self._hold()
+            self._driver.grip(Grip.STAY)
+
+    def forget(self) -> None:
+        """Disarm, after a simulator has put the arm somewhere else."""
+        self._fault, self._goal, self._setpoint = DISARMED, None, None
 
     def tick(self) -> None:
-        if self._fault:
-            return
-        state = self.state()
-        if hazard := self._hazard(state):
+        state, limits = self.state(), self._limits
+        if not self._fault and (hazard := self._hazard(state)):
             self.trip(hazard)
-        elif self._goal is not None and self._is_stale():
+        if self._goal is not None and self._is_stale():
             self._hold()
-        elif self._goal is not None:
-            limits = self._limits
-            ahead = self._setpoint.towards(self._goal, limits.speed_m_s * TICK_S, limits.turn_rad_s * TICK_S)
-            self._setpoint = state.pose.towards(ahead, *limits.leash)
-            self._driver.set_target(self._setpoint)
+        if self._setpoint is None or not state.pose.is_finite():
+            return
+        if self._goal is not None:
+            self._setpoint = self._setpoint.towards(self._goal, limits.speed_m_s * TICK_S, limits.turn_rad_s * TICK_S)
+        # Holding too: an arm that someone pushes away must not spring back.
+        self._setpoint = state.pose.towards(self._setpoint, *limits.leash)
+        self._driver.set_target(self._setpoint)
 
     def _hold(self) -> None:
         self._goal = None
@@ -185,15 +191,15 @@ class SafeArm:
             return ""
         return (
             f"the tool is {metres * 100:.0f} cm and {math.degrees(radians):.0f}° outside the safety box; "
-            "guide it back by hand"
+            "press the user stop and guide it back by hand"
         )
 
 
 def _joint_range_from(joints: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Inside the margins, or no further into them than now, so that an arm that tripped can back out."""
-    slack = 0.01
-    lower = np.minimum(panda.JOINT_LOWER_RAD + JOINT_MARGIN_RAD, joints - slack)
-    upper = np.maximum(panda.JOINT_UPPER_RAD - JOINT_MARGIN_RAD, joints + slack)
+    slack, margins = 0.01, (JOINT_MARGIN_RAD / 3, JOINT_MARGIN_RAD)
+    lower = panda.JOINT_LOWER_RAD + (joints - slack - panda.JOINT_LOWER_RAD).clip(*margins)
+    upper = panda.JOINT_UPPER_RAD - (panda.JOINT_UPPER_RAD - joints - slack).clip(*margins)
     elbow = panda.ELBOW_JOINT
     lower[elbow] = max(lower[elbow], joints[elbow] - ELBOW_DRIFT_RAD)
     upper[elbow] = min(upper[elbow], joints[elbow] + ELBOW_DRIFT_RAD)

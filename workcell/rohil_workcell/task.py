@@ -137,7 +137,7 @@ class Task(Section):
     reset: Reset
     reward: Reward = Reward()
     demonstrations: int = Field(20, ge=1, le=1000)
-    steps: int = Field(5000, ge=0, le=10_000_000)
+    steps: Annotated[int, WholeNumber] = Field(5000, ge=0, le=10_000_000)
     """How many steps training runs for, after the demonstrations."""
 
     @property

@@ -39,7 +39,6 @@ class Learner:
             except (KeyError, RuntimeError):
                 raise InputError(f"{run.learner}: its networks do not fit this run's task and recipe") from None
         self.replay = Replay(training.recipe, np.random.default_rng([training.seed, self.updates]))
-        self._saved_updates = self.updates
         self._steps = -training.inherited_steps
         self._has_everything = False
         self._board = SummaryWriter(str(run.tensorboard), filename_suffix=".learner")
@@ -77,13 +76,12 @@ class Learner:
         return Weights(self.updates, weights_of(self._sac.average))
 
     def save(self) -> None:
-        if self.updates == self._saved_updates:
+        if not self.updates:
             return
         recipe = self._training.recipe
         online_updates = self.updates - recipe.pretraining_updates
         checkpoint = self._run.checkpoint_at(max(online_updates, 0) // recipe.updates_per_step)
-        if online_updates >= 0:
-            write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
         write_arrays(self._run.learner, self._sac.to_arrays(), "learner")
-        self._saved_updates = self.updates
+        if online_updates >= 0 and not checkpoint.exists():
+            write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
         self._board.flush()

@@ -41,8 +41,24 @@ class SpatialEmbeddings(nn.Module):
         return torch.einsum("bpc,cpe->bce", grid, self.weight).flatten(1)
 
 
+class Keypoints(nn.Module):
+    """Where in the image each of a few learned patterns lies. Too small to learn a scene's clutter by heart."""
+
+    def __init__(self, grid: int, channels: int, count: int) -> None:
+        super().__init__()
+        self.detect = nn.Conv2d(channels, count, 3, padding=1)
+        self.prior = nn.Parameter(torch.zeros(count, grid * grid))
+        self._grid, self._places = grid, torch.cartesian_prod(*[torch.linspace(-4, 4, grid)] * 2)
+
+    def forward(self, grid: Tensor) -> Tensor:
+        scores = self.detect(grid.mT.unflatten(2, (self._grid, self._grid))).flatten(2) + self.prior
+        return (scores.softmax(dim=2) @ self._places).flatten(1)
+
+
 def camera_head(recipe: Recipe) -> nn.Sequential:
     cells, count = recipe.grid**2, recipe.spatial_embeddings
+    if recipe.keypoints:
+        return nn.Sequential(Keypoints(recipe.grid, channels(recipe), recipe.keypoints), tanh_layers(2 * recipe.keypoints, recipe.width))
     if not count:
         return nn.Sequential(nn.Flatten(), nn.Dropout(recipe.dropout), tanh_layers(cells * channels(recipe), recipe.width))
     embeddings = SpatialEmbeddings(cells, channels(recipe), count)

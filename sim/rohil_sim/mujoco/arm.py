@@ -35,7 +35,8 @@ class MujocoArm:
         self._data.mocap_pos[self._setpoint], self._data.mocap_quat[self._setpoint] = pose.position, wxyz(pose)
 
     def grip(self, grip: Grip) -> None:
-        self._data.ctrl[:2] = panda.GRIPPER_WIDTH_M / 2 if grip == Grip.OPEN else self._shut_m
+        if grip != Grip.STAY:
+            self._data.ctrl[:2] = panda.GRIPPER_WIDTH_M / 2 if grip == Grip.OPEN else self._shut_m
 
     def place(self, pose: Pose, rng: np.random.Generator, stamp: float) -> None:
         """Put the tool at `pose`, at rest and gripping."""

@@ -60,7 +60,7 @@ class MujocoWorld:
         self._hold_part(Pose())
         self.driver.place(self._bench.task_frame.pose @ self._task.reset.pose.pose, self._rng, self.now())
         self._past.extend([self.data.qpos.copy()] * (self._past.maxlen or 1))
-        self.arm.trip("the simulation was restarted")
+        self.arm.forget()
         self.arm.tare()
 
     def shuffle(self, seed: int) -> None:

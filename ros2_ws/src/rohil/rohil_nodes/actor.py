@@ -2,12 +2,14 @@
 
 from rohil import session
 from rohil.output import print_result
+from rohil.progress import console
 from rohil_nodes.clients import ros_workcell
 from rohil_nodes.learner_link import RosLearner
 from rohil_nodes.process import Process, run
 
 
 def main(process: Process) -> None:
+    console.print(f"namespace: {process.node.get_namespace()}")
     plan, cell = process.plan, ros_workcell(process)
     if plan.mode in ("eval", "deploy"):
         result = session.evaluate(plan, cell)
