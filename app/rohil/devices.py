@@ -12,6 +12,7 @@ from rohil.plan import Setup
 from rohil_calibration.calibration import load_calibration
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_sim.operator import ScriptedOperator
+from rohil_sim.printed import Printed
 from rohil_sim.workcell import ScriptedTeleop, SimulatedCamera
 from rohil_workcell.clock import WallClock
 from rohil_workcell.control import Workcell
@@ -23,6 +24,16 @@ Pictures = Callable[[Mapping[str, Camera]], Sequence[np.ndarray]]
 """What the operator's window shows, given the whole-frame cameras."""
 
 
+def build_world(setup: Setup, limits: Limits | None = None) -> MujocoWorld:
+    prints, places = [], setup.bench.simulation.markers
+    for name in sorted(places.keys() & setup.bench.markers.keys()):
+        from rohil_calibration.printing import MARGIN_FACTOR, marker_picture
+
+        marker = setup.bench.markers[name]
+        prints.append(Printed(marker_picture(marker.id), (MARGIN_FACTOR * marker.size_m,) * 2, places[name].pose))
+    return MujocoWorld(setup.task, setup.bench, limits, prints)
+
+
 def simulated_cameras(world: MujocoWorld, setup: Setup) -> dict[str, Camera]:
     return {name: _calibrated(SimulatedCamera(world, name), name, setup) for name in setup.cameras}
 
@@ -32,7 +43,10 @@ def open_realsenses(setup: Setup) -> Iterator[dict[str, Camera]]:
     from rohil_workcell.drivers.realsense import RealSenseCamera
 
     with ExitStack() as stack:
-        raw = {name: stack.enter_context(closing(RealSenseCamera(name, setup.bench.cameras[name]))) for name in setup.cameras}
+        raw = {
+            name: stack.enter_context(closing(RealSenseCamera(name, setup.bench.cameras[name])))
+            for name in setup.cameras
+        }
         yield {name: _calibrated(camera, name, setup) for name, camera in raw.items()}
 
 
@@ -40,7 +54,7 @@ def open_cameras(setup: Setup) -> AbstractContextManager[dict[str, Camera]]:
     """Without the arm."""
     if setup.robot == "real":
         return open_realsenses(setup)
-    return nullcontext(simulated_cameras(MujocoWorld(setup.task, setup.bench), setup))
+    return nullcontext(simulated_cameras(build_world(setup), setup))
 
 
 @contextmanager
@@ -68,9 +82,11 @@ def open_workcell(
             arm, cameras = stack.enter_context(open_panda(setup, limits)), stack.enter_context(open_realsenses(setup))
             cell = Workcell(arm, {}, WallClock(task.period_s, partial(_tick_for, arm)), frame)
         else:
-            world = world or MujocoWorld(task, setup.bench, limits)
+            world = world or build_world(setup, limits)
             cameras = simulated_cameras(world, setup)
-            cell = Workcell(world.arm, {}, _Paced(world, task.period_s) if setup.attended else world, frame, scene=world)
+            cell = Workcell(
+                world.arm, {}, _Paced(world, task.period_s) if setup.attended else world, frame, scene=world
+            )
             if setup.teleop == "scripted":
                 teleop = ScriptedTeleop(world, ScriptedOperator(task, setup.seed))
         views = {name: CroppedCamera(cameras[name], view) for name, view in task.cameras.items()}

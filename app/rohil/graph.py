@@ -30,12 +30,14 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     plan = make_plan(arguments).model_copy(update={"as_json": as_json})
     # A name that no other launch has keeps graphs apart, on any ROS domain.
     namespace = f"/rohil/{plan.robot}_{secrets.token_hex(4)}"
+    python, in_namespace = [sys.executable, "-P", "-m"], ["--ros-args", "-r", f"__ns:={namespace}"]
     commands = {
-        name: [sys.executable, "-P", "-m", f"rohil_nodes.{module}", "--ros-args"]
-        + ["-r", f"__ns:={namespace}", "-r", f"__node:={name}"]
+        name: [*python, f"rohil_nodes.{module}", *in_namespace, "-r", f"__node:={name}"]
         for name, module in _nodes(plan).items()
     }
-    return Graph(namespace, commands, ros_environment(os.environ) | ONE_THREAD | {PLAN_VARIABLE: plan.model_dump_json()})
+    return Graph(
+        namespace, commands, ros_environment(os.environ) | ONE_THREAD | {PLAN_VARIABLE: plan.model_dump_json()}
+    )
 
 
 def _nodes(plan: Plan) -> dict[str, str]:

@@ -18,7 +18,7 @@ from rohil_workcell.errors import DeviceError, InputError, RohilError
 from rohil_workcell.files import update_yaml, validate, write_yaml
 from rohil_workcell.pose import Pose
 from rohil_workcell.safety import Limits
-from rohil_workcell.task import Placement, Task, load_task
+from rohil_workcell.task import Placement, Task, View, load_task
 
 GOAL = "to the goal, with the task done"
 NEW_TASK_POSES = (GOAL, "to where episodes start", "to one corner of the safety box", "to the opposite corner")
@@ -46,7 +46,7 @@ def guide(cell: Workcell, task: Task, where: str) -> Pose:
 
 def blank_task(name: str, cameras: list[str], scene: str | None) -> Task:
     """Enough of a task to open the devices with."""
-    given = {"name": name, "cameras": {camera: {} for camera in cameras}, "scene": scene}
+    given = {"name": name, "cameras": dict.fromkeys(cameras, View()), "scene": scene}
     return validate(Task, load_task("usb_insertion").model_dump() | given, "task new")
 
 

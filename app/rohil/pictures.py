@@ -37,7 +37,9 @@ def crop_previews(task: Task, pictures: Mapping[str, np.ndarray]) -> list[np.nda
     for name in (name for name in task.cameras if name in pictures):
         whole = Image.fromarray(pictures[name])
         left, top, right, bottom = crop_box(task.cameras[name], *whole.size)
-        ImageDraw.Draw(whole).rectangle((left, top, right - 1, bottom - 1), outline="lime", width=1 + whole.height // 200)
+        ImageDraw.Draw(whole).rectangle(
+            (left, top, right - 1, bottom - 1), outline="lime", width=1 + whole.height // 200
+        )
         previews += [np.array(whole), crop(Frame(0, pictures[name], None, np.eye(3)), task.cameras[name]).color]
     return previews
 
@@ -61,7 +63,7 @@ def overlays(task: Task, cameras: Mapping[str, Camera], recorded: Mapping[str, n
 
 
 def write_picture(path: Path, rows: Sequence[Sequence[np.ndarray]]) -> str:
-    tiles = [[ImageOps.pad(Image.fromarray(picture), (TILE_PIXELS, TILE_PIXELS)) for picture in row] for row in rows]
+    tiles = [[np.array(ImageOps.pad(Image.fromarray(each), (TILE_PIXELS,) * 2)) for each in row] for row in rows]
     content = io.BytesIO()
     Image.fromarray(np.vstack([np.hstack(row) for row in tiles])).save(content, "png")
     write_atomically(path, content.getvalue())

@@ -66,7 +66,7 @@ class Plan(Setup, frozen=True):
 
 
 def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, seed: int = 0) -> Setup:
-    """`bench` and `seed` serve where the arguments give none."""
+    """`bench` stands in for the arguments' file, and `seed` serves where they give none."""
     real = arguments.robot == "real"
     teleop = arguments.teleop or ("spacemouse" if real else "scripted")
     if real and teleop not in ("spacemouse", "keyboard"):
@@ -77,8 +77,7 @@ def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, see
         raise InputError("bench is missing; a real robot needs its task frame and camera serials")
     if arguments.robot_ip and not real:
         raise InputError("robot_ip is given, but robot is sim; set robot to real or drop the address")
-    if arguments.bench or bench is None:
-        bench = load_bench(arguments.bench)
+    bench = bench or load_bench(arguments.bench)
     seed = seed if arguments.seed is None else arguments.seed
     setup = Setup(robot=arguments.robot, robot_ip=arguments.robot_ip, teleop=teleop, task=task, bench=bench, seed=seed)
     check_devices(setup, arguments.bench)
@@ -112,7 +111,7 @@ def make_plan(arguments: Arguments, *, blind: bool = False) -> Plan:
     earlier = Run.open(earlier_path) if earlier_path else None
 
     task = _choose_task(arguments, earlier, blind)
-    simulated_bench = earlier.bench if earlier and earlier.settings.robot == "sim" else None
+    simulated_bench = earlier.bench if earlier and earlier.settings.robot == "sim" and not arguments.bench else None
     setup = make_setup(arguments, task, simulated_bench, earlier.settings.training.seed if earlier else 0)
     _check_reward(setup, learning)
     run = Run(arguments.run or _new_folder(task), _settings(arguments, setup, earlier, resumes), task, setup.bench)
@@ -181,7 +180,10 @@ def _check_can_learn(plan: Plan, arguments: Arguments, earlier: Run | None) -> N
 
 
 def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None:
-    for key, given, made_with in (("robot", plan.robot, stored.settings.robot), ("seed", plan.seed, plan.training.seed)):
+    for key, given, made_with in (
+        ("robot", plan.robot, stored.settings.robot),
+        ("seed", plan.seed, plan.training.seed),
+    ):
         if given != made_with:
             raise InputError(f"{run.path}: made with {key} {made_with}, not {given}; start a new run `from` it")
     folder = run.folder

@@ -27,7 +27,9 @@ class Video:
     def add(self, episode: Episode) -> None:
         """Its last frame lingers, in a green or red border."""
         for views in zip(*(episode.observations[name] for name in self._task.cameras), strict=True):
-            picture = Image.fromarray(np.hstack([Image.fromarray(v).resize((SIDE_PIXELS,) * 2) for v in views]))
+            picture = Image.fromarray(
+                np.hstack([np.array(Image.fromarray(v).resize((SIDE_PIXELS,) * 2)) for v in views])
+            )
             self._write(picture)
         verdict = ImageOps.expand(ImageOps.crop(picture, 6), 6, "green" if episode.succeeded else "red")
         for _ in range(round(VERDICT_S * self._task.control_hz)):

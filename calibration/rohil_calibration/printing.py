@@ -17,6 +17,7 @@ RULER_MM = 200
 MARKER_SIZE_M = 0.04
 MARKER_CELLS = 6
 """Across the black square."""
+MARGIN_FACTOR = (MARKER_CELLS + 2) / MARKER_CELLS
 
 
 def write_board_pdf(path: Path) -> None:
@@ -34,7 +35,7 @@ def write_marker_pdf(path: Path, marker_id: int, size_m: float = MARKER_SIZE_M) 
 
 
 def marker_picture(marker_id: int, side_px: int = 240) -> np.ndarray:
-    """Grey levels. With its white margin of one cell, it is 4/3 as wide as the marker."""
+    """Grey levels. With its white margin of one cell, it is MARGIN_FACTOR times as wide as the marker."""
     check_marker_id(marker_id)
     marker = cv2.aruco.generateImageMarker(DICTIONARY, marker_id, side_px)
     return np.pad(marker, side_px // MARKER_CELLS, constant_values=255)

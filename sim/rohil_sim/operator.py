@@ -48,6 +48,7 @@ class ScriptedOperator:
         self._full_speed = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3) / task.period_s
         self._rng = np.random.default_rng(seed)
         self._seen: deque[np.ndarray] = deque(maxlen=1 + round(SIGHT_DELAY_S / task.period_s))
+        self._miss: np.ndarray | None
         self._forget()
 
     def respond(self, role: Role, sight: Sight) -> OperatorInput:
@@ -82,7 +83,7 @@ class ScriptedOperator:
         self._misjudgement = self._rng.normal(0, SIGHT_ERROR)
         self._best_m, self._stalled_s, self._helping_s = np.inf, 0.0, 0.0
         self._shown_s = 0.0
-        self._miss: np.ndarray | None = None
+        self._miss = None
 
     def _wants_control(self, error: np.ndarray) -> bool:
         remaining_m = self._scene.remaining_m(error)

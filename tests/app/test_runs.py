@@ -103,7 +103,9 @@ def test_a_plan_survives_the_trip_to_the_nodes(run):
     assert (made.steps, made.run.parent) == (1000, run.parent / "runs")
 
 
-@pytest.mark.parametrize("file", ["episodes/000001.safetensors", "learner.safetensors", "features.safetensors", "run.yaml"])
+@pytest.mark.parametrize(
+    "file", ["episodes/000001.safetensors", "learner.safetensors", "features.safetensors", "run.yaml"]
+)
 def test_a_damaged_file_is_named_before_anything_starts(run, file):
     (run / file).write_bytes((run / file).read_bytes()[:40])
     with pytest.raises(InputError, match=file):
@@ -151,7 +153,9 @@ def test_a_roll_back_acts_with_the_older_policy_and_deletes_nothing(run):
     folder, before = RunFolder(run), contents(run / "checkpoints")
     rolled = plan("run:=run", "checkpoint:=0", "steps:=65")
     name = "actor.net.0.weight"
-    assert np.array_equal(load_file(folder.learner)[f"average/{name}"], load_file(folder.checkpoint(0))[f"agent/{name}"])
+    assert np.array_equal(
+        load_file(folder.learner)[f"average/{name}"], load_file(folder.checkpoint(0))[f"agent/{name}"]
+    )
     assert offline.train(rolled)["updates"] == 150
     assert before.items() < contents(run / "checkpoints").items()
 

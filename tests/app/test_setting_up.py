@@ -44,11 +44,23 @@ def test_task_move_finds_a_fixture_that_stands_elsewhere(trained, tmp_path):
 def test_task_new_writes_the_poses_that_a_hand_guides_a_real_arm_to(tmp_path):
     recording = write_recording(tmp_path / "wrist.db3").recording
     (tmp_path / "bench.yaml").write_text(
-        f"task_frame: {{position_m: [0.5, 0, 0]}}\ncameras: {{wrist: {{recording: {recording}, resolution: [160, 120]}}}}"
+        "task_frame: {position_m: [0.5, 0, 0]}\n"
+        f"cameras: {{wrist: {{recording: {recording}, resolution: [160, 120]}}}}"
     )
     places = [(0.5, 0, 0.1), (0.5, 0.01, 0.15), (0.55, 0.04, 0.12), (0.46, -0.03, 0.2)]
     with PandaRig() as robot, screen() as desk, (tmp_path / "log").open("w") as log:
-        command = [*ROHIL, "task", "new", "plug", "--bench", "bench.yaml", "--robot", "real", "--robot-ip", robot.address]
+        command = [
+            *ROHIL,
+            "task",
+            "new",
+            "plug",
+            "--bench",
+            "bench.yaml",
+            "--robot",
+            "real",
+            "--robot-ip",
+            robot.address,
+        ]
         process = subprocess.Popen(command, cwd=tmp_path, env=os.environ | desk.environment, stderr=log)
         try:
             for number, place in enumerate(places, 1):
@@ -62,7 +74,9 @@ def test_task_new_writes_the_poses_that_a_hand_guides_a_real_arm_to(tmp_path):
     task = load_task(tmp_path / "plug.yaml")
     np.testing.assert_allclose(task.reward.goal.position_m, (0, 0, 0.1), atol=0.001)
     np.testing.assert_allclose(task.reset.pose.position_m, (0, 0.01, 0.15), atol=0.001)
-    np.testing.assert_allclose([task.safety.low_m, task.safety.high_m], [(-0.04, -0.03, 0.095), (0.05, 0.04, 0.2)], atol=0.001)
+    np.testing.assert_allclose(
+        [task.safety.low_m, task.safety.high_m], [(-0.04, -0.03, 0.095), (0.05, 0.04, 0.2)], atol=0.001
+    )
     assert Image.open(tmp_path / "plug.png").size == (768, 768)
 
 

@@ -25,9 +25,7 @@ def test_the_kernel_is_real_time_only_if_its_flag_says_so(tmp_path):
         assert verdicts(checks.realtime_kernel(flag)) == [ok]
 
 
-@pytest.mark.parametrize(
-    ("limit", "ok"), [(0, False), (98, False), (99, True), (resource.RLIM_INFINITY, True)]
-)
+@pytest.mark.parametrize(("limit", "ok"), [(0, False), (98, False), (99, True), (resource.RLIM_INFINITY, True)])
 def test_control_needs_the_highest_priority(monkeypatch, limit, ok):
     monkeypatch.setattr(resource, "getrlimit", lambda _: (limit, limit))
     assert verdicts(checks.realtime_priority()) == [ok]

@@ -47,9 +47,7 @@ def test_colour_and_depth_both_obey_the_pinhole_matrix(plug, model, distortion):
 
 
 @pytest.mark.parametrize(("model", "exposure"), [("D435", 80), ("D405", 8000)])
-def test_exposure_is_fixed_in_the_sensors_own_unit_and_again_after_a_replug(
-    plug, eventually, model, exposure
-):
+def test_exposure_is_fixed_in_the_sensors_own_unit_and_again_after_a_replug(plug, eventually, model, exposure):
     rig, camera = plug({"exposure_us": 8000, "white_balance_k": 5004}, model=model)
     wanted = {
         rs.option.enable_auto_exposure: 0,

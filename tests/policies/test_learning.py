@@ -117,7 +117,13 @@ def test_the_gripper_penalty_reaches_the_grip_critic():
     torch.manual_seed(0)
     recipe, layout = RECIPES["default"].model_copy(update=SMALL), Layout((), 1, 1, gripper=True)
     tries = [
-        episode([1], ends="failure", layout=layout, action=np.float32([[0, grip]]), gripper_penalty=np.float32([-0.02 * abs(grip)]))
+        episode(
+            [1],
+            ends="failure",
+            layout=layout,
+            action=np.float32([[0, grip]]),
+            gripper_penalty=np.float32([-0.02 * abs(grip)]),
+        )
         for grip in (-1, 0, 1)
     ]
     sac, replay = Sac(recipe, layout), replay_of(recipe, *tries, layout=layout)

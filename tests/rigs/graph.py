@@ -40,7 +40,9 @@ class Launch:
         self.heard, self._probe = defaultdict(list), None
         with self._log.open("w") as log:
             command = [*launcher, f"run:={run}", *words]
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env=self._environment, start_new_session=True)
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env=self._environment, start_new_session=True
+            )
 
     def __enter__(self):
         return self
@@ -58,7 +60,9 @@ class Launch:
         return self._log.read_text()
 
     def wait_for(self, condition, seconds=90):
-        return wait_for(condition, seconds, lambda: f"{self.output}\n{[heard[-1] for heard in self.heard.values() if heard]}")
+        return wait_for(
+            condition, seconds, lambda: f"{self.output}\n{[heard[-1] for heard in self.heard.values() if heard]}"
+        )
 
     def listen(self):
         namespace = self.wait_for(lambda: re.search(r"/rohil/(sim|real)_\w+", self.output))[0]

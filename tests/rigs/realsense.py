@@ -84,9 +84,7 @@ class RealSenseRig:
             self._number = 0
             # The context keeps a software device only while someone holds the announcement of it.
             announced = self._announced = []
-            self.context.set_devices_changed_callback(
-                lambda change: announced.append(change.get_new_devices())
-            )
+            self.context.set_devices_changed_callback(lambda change: announced.append(change.get_new_devices()))
             self.device.add_to(self.context)
             self.thaw()
 
@@ -113,9 +111,7 @@ class RealSenseRig:
             allowed.min, allowed.max, allowed.step, allowed.default = bounds
             self._color_sensor.add_option(option, allowed)
         self._depth_profile = self._add_stream(stereo, rs.stream.depth, rs.format.z16, self._depth_lens)
-        self._color_profile = self._add_stream(
-            self._color_sensor, rs.stream.color, rs.format.rgb8, self._color_lens
-        )
+        self._color_profile = self._add_stream(self._color_sensor, rs.stream.color, rs.format.rgb8, self._color_lens)
         coaxial = rs.extrinsics()
         coaxial.rotation, coaxial.translation = np.eye(3).ravel().tolist(), [0, 0, 0]
         self._depth_profile.register_extrinsics_to(self._color_profile, coaxial)
@@ -138,9 +134,7 @@ class RealSenseRig:
                     self.sent_at = time.time() - self.latency_s
                     noise = self._rng.integers(-8, 9, self._color.shape) if self._noisy else 0
                     self._send(self._depth_sensor, self._depth_profile, self._depth)
-                    self._send(
-                        self._color_sensor, self._color_profile, (self._color + noise).astype(np.uint8)
-                    )
+                    self._send(self._color_sensor, self._color_profile, (self._color + noise).astype(np.uint8))
 
     def _send(self, sensor: rs.software_sensor, profile: rs.stream_profile, image: np.ndarray) -> None:
         frame = rs.software_video_frame()

@@ -45,7 +45,9 @@ def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_pa
     assert graph.newest("weights", "online") == result["steps"] == 300
     assert graph.newest("weights", "demonstrations") == shown + result["intervention_steps"]
     assert (result["updates"], result["episodes"], result["checkpoint"]) == (620, 2, 300)
-    acted_with = [event.value for event in EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode/policy_updates")]
+    acted_with = [
+        event.value for event in EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode/policy_updates")
+    ]
     assert acted_with == sorted(set(acted_with))
     assert acted_with[-1] > acted_with[0] == 20
     assert episodes[-1].record["wrist.depth"].shape == (len(episodes[-1]) + 1, 128, 128)
@@ -95,7 +97,9 @@ def test_the_keyboard_drives_the_simulator_in_real_time(tmp_path):
     run = new_run(tmp_path / "run", usb_task(demonstrations=1, episode_steps=1000))
     with screen() as desk, Launch(run, "teleop:=keyboard", "mode:=record", environment=desk.environment) as graph:
         graph.listen().wait_for(lambda: graph.newest("cue", "role") == "wait")
-        graph.wait_for(lambda: desk.keys("key", "Return", "sleep", "0.3") or graph.newest("cue", "role") == "demonstrate")
+        graph.wait_for(
+            lambda: desk.keys("key", "Return", "sleep", "0.3") or graph.newest("cue", "role") == "demonstrate"
+        )
         start = graph.newest("arm", "position")
         desk.keys("keydown", "w")
         # The operator faces the robot, so forward is towards its base.
@@ -112,7 +116,12 @@ def test_ros2_launch_starts_the_same_graph(run, tmp_path):
     workspace = Path(__file__).parents[2] / "ros2_ws"
     build = ["colcon", "build", "--base-paths", workspace, "--cmake-args", "-DBUILD_TESTING=OFF"]
     subprocess.run(build, cwd=tmp_path, check=True)
-    launcher = ["bash", "-c", f'. {tmp_path}/install/local_setup.bash && exec ros2 launch rohil hil.launch.py "$@"', "-"]
+    launcher = [
+        "bash",
+        "-c",
+        f'. {tmp_path}/install/local_setup.bash && exec ros2 launch rohil hil.launch.py "$@"',
+        "-",
+    ]
     with Launch(run, "steps:=120", "episodes:=1", launcher=launcher) as graph:
         assert graph.finish() == 0, graph.output
     assert "updates: 260" in graph.output

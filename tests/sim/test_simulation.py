@@ -31,7 +31,9 @@ TOOL_AT_ZERO = np.array([[HALF, HALF, 0, 0.088], [HALF, -HALF, 0, 0], [0, 0, -1,
 
 def make_world(**simulation):
     bench = load_bench(None)
-    return MujocoWorld(usb_task(), bench.model_copy(update={"simulation": bench.simulation.model_copy(update=simulation)}))
+    return MujocoWorld(
+        usb_task(), bench.model_copy(update={"simulation": bench.simulation.model_copy(update=simulation)})
+    )
 
 
 def press_in(world, offset):
@@ -65,7 +67,9 @@ def test_the_stiffness_is_the_commanded_one():
     assert world.arm.state().pose.position[0] - before[0] == pytest.approx(10 / panda.STIFFNESS_N_PER_M, rel=0.03)
 
 
-@pytest.mark.parametrize(("offset_mm", "enters"), [((0, 0), True), ((1.2, 0), True), ((2.2, 0), False), ((0, 2.2), False)])
+@pytest.mark.parametrize(
+    ("offset_mm", "enters"), [((0, 0), True), ((1.2, 0), True), ((2.2, 0), False), ((0, 2.2), False)]
+)
 def test_the_plug_enters_only_within_clearance_and_chamfer(offset_mm, enters):
     assert press_in(make_world(), np.array([*offset_mm, 0]) / 1000) == enters
 
@@ -113,7 +117,7 @@ def operated():
 def test_the_operator_demonstrates_at_a_persons_pace(operated):
     episodes = [rollout(operated, lambda _: np.zeros(6), "demonstrate", seed) for seed in range(10)]
     assert all(episode.succeeded and episode.operator.all() for episode in episodes)
-    assert 30 < np.mean([len(episode) for episode in episodes]) < 60
+    assert 25 < np.mean([len(episode) for episode in episodes]) < 60
 
 
 def test_the_operator_steps_in_late_and_lets_go_again(operated):

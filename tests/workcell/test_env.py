@@ -174,7 +174,9 @@ def test_the_gripper_button_works_only_if_the_task_has_a_gripper(gripper):
 
 
 def test_a_pose_reward_fires_at_the_goal():
-    env = make_env(reward={"source": "pose", "goal": {"position_m": (0, 0, 0.05), "rpy_deg": (180, 0, 0)}, "tolerance_m": 0.008})
+    env = make_env(
+        reward={"source": "pose", "goal": {"position_m": (0, 0, 0.05), "rpy_deg": (180, 0, 0)}, "tolerance_m": 0.008}
+    )
     env.reset(seed=0)
     while not (step := env.step(DOWN))[2]:
         assert not step[3]

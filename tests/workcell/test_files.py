@@ -66,7 +66,10 @@ def test_a_written_task_reads_back(tmp_path):
 
 def test_updating_a_bench_keeps_its_comments_and_serials(tmp_path):
     path = tmp_path / "bench.yaml"
-    path.write_text("# By the window.\ntask_frame: {position_m: [0, 0, 0]}\ncameras:\n  wrist: {serial: 012345670, calibration: cal}\n")
+    path.write_text(
+        "# By the window.\ntask_frame: {position_m: [0, 0, 0]}\n"
+        "cameras:\n  wrist: {serial: 012345670, calibration: cal}\n"
+    )
     update_yaml(path, "task_frame", Placement(position_m=(0.4, 0.1, 0)))
     bench = load_bench(path)
     assert bench.task_frame.position_m == (0.4, 0.1, 0)

@@ -113,8 +113,10 @@ def test_it_trips_before_a_joint_limit_and_can_back_out():
 
 def test_a_drifting_elbow_trips_it(world):
     for _ in range(1500):
-        world.data.qfrc_applied[:7] += 25 * np.linalg.svd(world.driver._tool_jacobian())[2][6] * np.sign(
-            np.linalg.svd(world.driver._tool_jacobian())[2][6, 2]
+        world.data.qfrc_applied[:7] += (
+            25
+            * np.linalg.svd(world.driver._tool_jacobian())[2][6]
+            * np.sign(np.linalg.svd(world.driver._tool_jacobian())[2][6, 2])
         )
         world.tick()
     assert world.arm.state().fault == "the elbow drifted"

@@ -53,7 +53,9 @@ class Simulation(Section):
 
     fixture: Placement = Placement(position_m=(0.5, 0, 0.05))
     """Where the fixture really stands, whatever `task_frame` says."""
-    cameras: dict[Name, SimulatedCamera] = {}
+    cameras: dict[Name, SimulatedCamera] = Field({}, max_length=8)
+    markers: dict[Name, Placement] = Field({}, max_length=50)
+    """Where the bench's markers lie, in the base frame."""
     camera_delay_s: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0, le=0.15)]] = (0, 0)
     """Each frame is late by a time drawn from this range."""
     stiction_nm: float = Field(0, ge=0, le=2)

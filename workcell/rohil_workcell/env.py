@@ -1,5 +1,6 @@
 """The one Gymnasium environment, over whichever devices a workcell has."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from rohil_workcell.control import ControlLoop, Workcell
 from rohil_workcell.devices import ArmCommand, Button, Cue, Grip, Role
+from rohil_workcell.errors import ResetBlockedError
 from rohil_workcell.pose import Pose, rotate_spatial
 from rohil_workcell.reset import Resetter
 from rohil_workcell.task import Task
@@ -31,7 +33,7 @@ def action_space(task: Task) -> gym.spaces.Box:
     return gym.spaces.Box(-1, 1, (6 + task.gripper,))
 
 
-class WorkcellEnv(gym.Env[Observation, np.ndarray]):
+class WorkcellEnv(gym.Env):
     """One task on one workcell.
 
     An action is a step of the tool along and about its own axes, from −1 to 1, then the gripper if the task has
@@ -68,7 +70,7 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
             loop.wait_for_operator("stand clear: the arm will move to the start")
             self._awaits_go = False
         start = self._draw_start()
-        self._resetter.run(start)
+        self._go_to(start)
         self.cell.arm.tare()
         if scene:
             scene.shuffle(int(self.np_random.integers(2**31)))
@@ -117,6 +119,17 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
     def close(self) -> None:
         self.cell.arm.command(ArmCommand())
 
+    def _go_to(self, start: Pose) -> None:
+        try:
+            self._resetter.run(start)
+        except ResetBlockedError as blocked:
+            if not self.cell.scene:
+                raise
+            # It has stopped. With nobody there to free the tool by hand, the simulator does so, once.
+            logging.getLogger(__name__).warning("%s; the simulator frees the tool", blocked)
+            self.cell.scene.restart(0)
+            self._resetter.run(start)
+
     def _split(self, action: np.ndarray) -> tuple[np.ndarray, Grip]:
         if not np.isfinite(action).all():  # Clipping would turn infinity into full speed.
             return np.full(6, np.nan), Grip.STAY
@@ -135,7 +148,7 @@ class WorkcellEnv(gym.Env[Observation, np.ndarray]):
             (self._origin.pose.inverse() @ arm.pose).vector,
             rotate_spatial(to_tool, arm.twist),
             rotate_spatial(to_tool, arm.wrench),
-            [arm.gripper],
+            np.array([arm.gripper]),
         ]
         state = np.nan_to_num(np.concatenate(parts)).clip(-STATE_BOUND, STATE_BOUND).astype(np.float32)
         return {"state": state, **{name: frame.color.copy() for name, frame in self._loop.frames.items()}}

@@ -32,7 +32,9 @@ def collect(
     from rohil.plan import make_setup
     from rohil_workcell.task import load_task
 
-    setup = make_setup(arguments(bench=bench, robot=robot, robot_ip=robot_ip, teleop=teleop, seed=seed), load_task(task))
+    setup = make_setup(
+        arguments(bench=bench, robot=robot, robot_ip=robot_ip, teleop=teleop, seed=seed), load_task(task)
+    )
     from rohil import labelling
 
     print_result(labelling.collect(setup, folder, episodes), as_json)

@@ -76,7 +76,9 @@ def check(
     from rohil_workcell.task import load_task
 
     given = arguments(bench=bench, robot=robot)
-    setup = Setup(robot=given.robot, robot_ip=None, teleop="none", task=load_task(task), bench=load_bench(bench), seed=0)
+    setup = Setup(
+        robot=given.robot, robot_ip=None, teleop="none", task=load_task(task), bench=load_bench(bench), seed=0
+    )
     if bench or preview:
         check_devices(setup, bench)
     if preview and setup.task.cameras:

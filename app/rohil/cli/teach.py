@@ -62,7 +62,14 @@ def train(
     from rohil.plan import make_plan
 
     given = arguments(
-        task=task, run=run, seed=seed, steps=steps, recipe=recipe, bench=bench, checkpoint=checkpoint, **{"from": source}
+        task=task,
+        run=run,
+        seed=seed,
+        steps=steps,
+        recipe=recipe,
+        bench=bench,
+        checkpoint=checkpoint,
+        **{"from": source},
     )
     plan = make_plan(given, blind=blind)
     from rohil import offline

@@ -58,9 +58,13 @@ class Keypoints(nn.Module):
 def camera_head(recipe: Recipe) -> nn.Sequential:
     cells, count = recipe.grid**2, recipe.spatial_embeddings
     if recipe.keypoints:
-        return nn.Sequential(Keypoints(recipe.grid, channels(recipe), recipe.keypoints), tanh_layers(2 * recipe.keypoints, recipe.width))
+        return nn.Sequential(
+            Keypoints(recipe.grid, channels(recipe), recipe.keypoints), tanh_layers(2 * recipe.keypoints, recipe.width)
+        )
     if not count:
-        return nn.Sequential(nn.Flatten(), nn.Dropout(recipe.dropout), tanh_layers(cells * channels(recipe), recipe.width))
+        return nn.Sequential(
+            nn.Flatten(), nn.Dropout(recipe.dropout), tanh_layers(cells * channels(recipe), recipe.width)
+        )
     embeddings = SpatialEmbeddings(cells, channels(recipe), count)
     return nn.Sequential(embeddings, nn.Dropout(0.1), tanh_layers(count * channels(recipe), recipe.width))
 

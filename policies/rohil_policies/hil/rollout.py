@@ -43,7 +43,9 @@ def rollout(
     if info.get("discard"):
         return None
     demonstration = np.array(role == "demonstrate")
-    return Episode(**_stack(steps), demonstration=demonstration, observations=_stack(observations), record=_stack(records))
+    return Episode(
+        **_stack(steps), demonstration=demonstration, observations=_stack(observations), record=_stack(records)
+    )
 
 
 def _stack(rows: list[dict[str, Any]]) -> dict[str, Any]:

@@ -23,7 +23,9 @@ class Sac:
         self.average = deepcopy(self.target)
         self._parameters = list(self.agent.parameters())
         self._followers = list(self.target.parameters()), list(self.average.parameters())
-        self._optimizer = torch.optim.AdamW(self._parameters, recipe.learning_rate, fused=True, weight_decay=recipe.weight_decay)
+        self._optimizer = torch.optim.AdamW(
+            self._parameters, recipe.learning_rate, fused=True, weight_decay=recipe.weight_decay
+        )
         self.updates = 0
 
     def update(self, batch: Batch) -> Losses:
@@ -101,7 +103,9 @@ class Sac:
         for name, network in self._networks().items():
             network.load_state_dict(tensors_of(unnest(name, arrays)))
         moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
-        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": {i: m for i, m in moments.items() if m}})
+        self._optimizer.load_state_dict(
+            self._optimizer.state_dict() | {"state": {i: m for i, m in moments.items() if m}}
+        )
 
     def _networks(self) -> dict[str, Agent]:
         return {"agent": self.agent, "target": self.target, "average": self.average}

@@ -31,7 +31,7 @@ class Renderer:
             with pipes():  # Filament greets on standard output, which belongs to --json.
                 self._context = mjrf.Context(mjrf.ContextConfig(graphics_api=mjrf.GraphicsApi.GRAPHICS_API_VULKAN))
         except ValueError:
-            raise DeviceError("rendering needs Vulkan: apt install libvulkan1 mesa-vulkan-drivers") from None
+            raise DeviceError("rendering needs Vulkan; run `apt install libvulkan1 mesa-vulkan-drivers`") from None
         self._scene = ModelScene(self._context, model)
         self._add_ambient_light((Path(mujoco.__file__).parent / "assets" / "ibl.ktx").read_bytes())
         self._targets: dict[tuple[mjrf.PixelFormat, int, int], mjrf.RenderTarget] = {}

@@ -86,9 +86,7 @@ class RealSenseCamera:
             config.enable_device(setup.serial)
         else:
             serials = ", ".join(sorted(present)) or "none"
-            raise DeviceError(
-                f"camera {self._name}: no RealSense has serial {setup.serial}; present: {serials}"
-            )
+            raise DeviceError(f"camera {self._name}: no RealSense has serial {setup.serial}; present: {serials}")
         config.enable_stream(rs.stream.color, *setup.resolution, rs.format.rgb8, setup.fps)
         config.enable_stream(rs.stream.depth, *setup.resolution, rs.format.z16, setup.fps)
         return config
@@ -144,9 +142,7 @@ class _Lens:
     """A D435 reports no distortion, but a D405 or D455 does: some pixels' worth at the edges."""
 
     def __init__(self, intrinsics: rs.intrinsics) -> None:
-        self.pinhole = np.array(
-            [[intrinsics.fx, 0, intrinsics.ppx], [0, intrinsics.fy, intrinsics.ppy], [0, 0, 1]]
-        )
+        self.pinhole = np.array([[intrinsics.fx, 0, intrinsics.ppx], [0, intrinsics.fy, intrinsics.ppy], [0, 0, 1]])
         self._sources = _distorted_pixels(intrinsics) if any(intrinsics.coeffs) else None
 
     def undistort(self, image: np.ndarray) -> np.ndarray:

@@ -98,6 +98,4 @@ def _open_device() -> pyspacemouse.SpaceMouseDevice:
         with contextlib.redirect_stdout(io.StringIO()):  # The library announces what it finds.
             return pyspacemouse.open(device=names[0], axis_convention=pyspacemouse.AxisConvention.ROS)
     except RuntimeError:
-        raise DeviceError(
-            f"the {names[0]} is plugged in but cannot be opened; {SPACEMOUSE_UDEV_FIX}"
-        ) from None
+        raise DeviceError(f"the {names[0]} is plugged in but cannot be opened; {SPACEMOUSE_UDEV_FIX}") from None

@@ -66,7 +66,7 @@ class Window:
             elif event.type in (pygame.WINDOWFOCUSLOST, pygame.QUIT):  # The stop key would no longer reach us.
                 tapped.add(pygame.K_SPACE)
         fine = self._down & {pygame.K_LSHIFT, pygame.K_RSHIFT}
-        axes = np.array([(ord(plus) in self._down) - (ord(minus) in self._down) for plus, minus in AXIS_KEYS])
+        axes = np.array([(ord(keys[0]) in self._down) - (ord(keys[1]) in self._down) for keys in AXIS_KEYS])
         twist = rotate_spatial(self._to_base, axes * (FINE_DEFLECTION if fine else KEY_DEFLECTION))
         return OperatorInput(twist, frozenset(BUTTON_KEYS[key] for key in (self._down | tapped) & BUTTON_KEYS.keys()))
 

@@ -28,11 +28,15 @@ def publish_camera_mounts(process: Process) -> None:
     def follow_tool(state: object) -> None:
         if moving.get_subscription_count():
             arm = convert.to_state(state)
-            moving.publish(TFMessage(transforms=[_transform(arm.pose, arm.stamp, convert.BASE_FRAME, convert.TOOL_FRAME)]))
+            moving.publish(
+                TFMessage(transforms=[_transform(arm.pose, arm.stamp, convert.BASE_FRAME, convert.TOOL_FRAME)])
+            )
 
     ARM_STATE.subscribe(node, follow_tool)
 
 
 def _transform(pose: Pose, stamp: float, parent: str, child: str) -> TransformStamped:
-    transform = Transform(translation=convert.vector_message(pose.position), rotation=convert.pose_message(pose).orientation)
+    transform = Transform(
+        translation=convert.vector_message(pose.position), rotation=convert.pose_message(pose).orientation
+    )
     return TransformStamped(header=convert.header(stamp, parent), child_frame_id=child, transform=transform)

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rohil.devices import simulated_cameras
+from rohil.devices import build_world, simulated_cameras
 from rohil_nodes import conversions as convert
 from rohil_nodes import topics
 from rohil_nodes.frames import publish_camera_mounts
 from rohil_nodes.process import Process, run
 from rohil_nodes.servers import ArmServer, CameraServer
-from rohil_sim.mujoco.world import MujocoWorld
 from rohil_workcell.safety import TICK_S
 
 MAX_CATCH_UP_S = 0.2
@@ -20,7 +19,7 @@ MAX_CATCH_UP_S = 0.2
 class SimulatorNode:
     def __init__(self, process: Process) -> None:
         self._process, plan, node = process, process.plan, process.node
-        self._world = MujocoWorld(plan.task, plan.bench)
+        self._world = build_world(plan)
         self._cameras = simulated_cameras(self._world, plan)
         for camera in self._cameras.values():  # The first picture compiles shaders, which takes seconds.
             camera.read()
@@ -42,7 +41,9 @@ class SimulatorNode:
 
     def spin_in_real_time(self) -> None:
         for name in self._cameras:
-            self._process.node.create_timer(1 / self._process.plan.bench.cameras[name].fps, partial(self._photograph, name))
+            self._process.node.create_timer(
+                1 / self._process.plan.bench.cameras[name].fps, partial(self._photograph, name)
+            )
         due = time.monotonic()
         while True:
             due = max(due, time.monotonic() - MAX_CATCH_UP_S)

@@ -29,7 +29,7 @@ class Topic:
     def publisher(self, node: Node) -> Publisher:
         return node.create_publisher(self.type, self.name, self._qos)
 
-    def subscribe(self, node: Node, callback: Callable[[Any], object]) -> None:
+    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> None:
         node.create_subscription(self.type, self.name, callback, self._qos)
 
     @property
