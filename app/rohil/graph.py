@@ -32,7 +32,7 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     namespace = f"/rohil/{plan.robot}_{secrets.token_hex(4)}"
     python, in_namespace = [sys.executable, "-P", "-m"], ["--ros-args", "-r", f"__ns:={namespace}"]
     commands = {
-        name: [*python, f"rohil_nodes.{module}", *in_namespace, "-r", f"__node:={name}"]
+        name: [*python, "rohil_nodes", module, *in_namespace, "-r", f"__node:={name}"]
         for name, module in _nodes(plan).items()
     }
     return Graph(

@@ -13,9 +13,8 @@ def train(plan: Plan) -> session.Result:
         learner = Learner(folder, plan.training, session.layout_of(plan.task))
         try:
             return session.train(plan, cell, lambda: learner)
-        except KeyboardInterrupt:
+        finally:
             learner.save()
-            raise
 
 
 def evaluate(plan: Plan) -> session.Result:

@@ -1,6 +1,7 @@
 """From arguments to a checked plan. Whatever can be refused is refused here, before anything moves."""
 
 import secrets
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -99,6 +100,9 @@ def check_devices(setup: Setup, bench_file: Path | None) -> None:
         raise InputError(f"{where}: markers need a camera with a calibration")
     if not real:
         scene_for(setup.task)
+    for library in ["franky", "pyrealsense2"] * real + ["pyspacemouse"] * (setup.teleop == "spacemouse"):
+        if find_spec(library) is None:
+            raise InputError(f"{library} is not installed; install rohil with its `hardware` extra")
 
 
 def make_plan(arguments: Arguments, *, blind: bool = False) -> Plan:

@@ -14,7 +14,7 @@ from rohil_workcell.errors import InputError
 from rohil_workcell.files import Section, WholeNumber, read_yaml, write_yaml
 from rohil_workcell.task import Task
 
-POLICY_KEYS = ("cameras", "action_scale", "control_hz", "gripper")
+POLICY_KEYS = ("cameras", "action_scale", "tip_m", "control_hz", "gripper")
 """What a trained network depends on. The rest of a task may change."""
 
 

@@ -60,8 +60,16 @@ class Launch:
         return self._log.read_text()
 
     def wait_for(self, condition, seconds=90):
+        def met_while_running():
+            ended = self.process.poll() is not None and not self.nodes()
+            value = condition()
+            assert value or not ended, self.output
+            return value
+
         return wait_for(
-            condition, seconds, lambda: f"{self.output}\n{[heard[-1] for heard in self.heard.values() if heard]}"
+            met_while_running,
+            seconds,
+            lambda: f"{self.output}\n{[heard[-1] for heard in self.heard.values() if heard]}",
         )
 
     def listen(self):

@@ -58,6 +58,7 @@ class ControlLoop:
         self.state = cell.arm.state()
         self.operator = OperatorInput()
         self.frames: dict[str, Frame] = {}
+        self.tip = Pose(np.array(task.tip_m, float))
         scale = task.action_scale
         self._scale = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3)
         self._hand_back_steps = round(HAND_BACK_S * task.control_hz)
@@ -99,8 +100,10 @@ class ControlLoop:
         return self.state.gripper > 0.9 if self._grip == Grip.STAY else self._grip == Grip.OPEN
 
     def command_for(self, twist: np.ndarray, grip: Grip) -> ArmCommand:
-        behind = (self.state.pose.inverse() @ self._target).vector.clip(-MAX_CARRY, MAX_CARRY) if self._target else 0
-        return ArmCommand(self.state.pose @ Pose.from_vector(twist * self._scale + behind), grip)
+        tip, aimed_at = self.state.pose @ self.tip, (self._target or self.state.pose) @ self.tip
+        behind = (tip.inverse() @ aimed_at).vector.clip(-MAX_CARRY, MAX_CARRY)
+        step = Pose.from_vector(twist * self._scale + behind)
+        return ArmCommand(tip @ step @ self.tip.inverse(), grip)
 
     def interruption(self) -> str:
         """Why motion must not go on, if there is a reason."""

@@ -142,10 +142,10 @@ class WorkcellEnv(gym.Env):
         return self.cell.task_frame @ reset.pose.pose.moved(self.np_random.uniform(-jitter, jitter))
 
     def _observe(self) -> Observation:
-        arm = self._loop.state
+        arm, tip = self._loop.state, self._loop.tip
         to_tool = arm.pose.rotation.T
         parts = [
-            (self._origin.pose.inverse() @ arm.pose).vector,
+            ((self._origin.pose @ tip).inverse() @ arm.pose @ tip).vector,
             rotate_spatial(to_tool, arm.twist),
             rotate_spatial(to_tool, arm.wrench),
             np.array([arm.gripper]),

@@ -17,6 +17,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$"
 Metres = Annotated[float, Field(ge=-3, le=3)]
 Position = tuple[Metres, Metres, Metres]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Reach = Annotated[float, Field(ge=-0.15, le=0.15)]
 Leeway = Annotated[float, Field(ge=0, le=90)]
 
 
@@ -131,6 +132,8 @@ class Task(Section):
     control_hz: Annotated[Literal[5, 10, 20], WholeNumber] = 10
     episode_steps: int = Field(100, ge=1, le=3000)
     action_scale: ActionScale = ActionScale()
+    tip_m: tuple[Reach, Reach, Reach] = (0, 0, 0)
+    """The working point of what the hand holds, in the tool's frame. Actions turn about it; the state follows it."""
     gripper: bool = False
     """Whether the policy works the gripper."""
     safety: Safety

@@ -54,15 +54,24 @@ class Featurizer:
             return plain
         rng, states = np.random.default_rng(0), []
         cells: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
+        ends: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
+        alls: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
         for episode in demonstrations:
             states.append(episode.observations["state"])
             for name in layout.cameras:
+                ends[name].append(plain._trunk(episode.observations[name][-1:]))
+                alls[name].append(plain._trunk(episode.observations[name][::4]))
                 frames = rng.choice(episode.observations[name], FRAMES_FITTED_PER_EPISODE)
                 cells[name].append(np.concatenate(plain._trunk(_under_other_lights(frames, rng))))
         state = np.concatenate(states)
         fitted = {"state.mean": state.mean(axis=0), "state.scale": np.maximum(state.std(axis=0), 1e-3)}
         for name, samples in cells.items():
             mean, basis = _whitening(np.concatenate(samples), recipe.whitened_channels)
+            r = (
+                (np.concatenate(alls[name]) @ basis).var(0).mean(1)
+                / ((np.concatenate(ends[name]) @ basis).var(0).mean(1) + 0.05)
+            ) ** recipe.relevance
+            fitted[f"{name}.relevance"] = (r / np.sqrt((r**2).mean()))[:, None]
             fitted |= {f"{name}.mean": mean, f"{name}.basis": basis}
         return cls(recipe, layout, fitted)
 
@@ -85,7 +94,11 @@ class Featurizer:
         for index, name in enumerate(self.layout.cameras):
             cells = self._trunk(observations[name])
             if self.fitted:
-                cells = (cells - self.fitted[f"{name}.mean"]) @ self.fitted[f"{name}.basis"]
+                cells = (
+                    (cells - self.fitted[f"{name}.mean"])
+                    @ self.fitted[f"{name}.basis"]
+                    * self.fitted[f"{name}.relevance"]
+                )
             pixels[:, index] = cells
         return {"state": state.astype(np.float32), "pixels": pixels}
 

@@ -13,6 +13,7 @@ from rohil_policies.hil.recipes import Recipe
 STATE_EMBEDDING = 64
 OUTCOME_SIZE = 6
 """The leading entries of the state: the tool's pose."""
+OUTCOME_SCALES = (0.3, 2.0)
 GRIPS = 3
 STD_RANGE = (1e-5, 5.0)
 
@@ -41,26 +42,8 @@ class SpatialEmbeddings(nn.Module):
         return torch.einsum("bpc,cpe->bce", grid, self.weight).flatten(1)
 
 
-class Keypoints(nn.Module):
-    """Where in the image each of a few learned patterns lies. Too small to learn a scene's clutter by heart."""
-
-    def __init__(self, grid: int, channels: int, count: int) -> None:
-        super().__init__()
-        self.detect = nn.Conv2d(channels, count, 3, padding=1)
-        self.prior = nn.Parameter(torch.zeros(count, grid * grid))
-        self._grid, self._places = grid, torch.cartesian_prod(*[torch.linspace(-4, 4, grid)] * 2)
-
-    def forward(self, grid: Tensor) -> Tensor:
-        scores = self.detect(grid.mT.unflatten(2, (self._grid, self._grid))).flatten(2) + self.prior
-        return (scores.softmax(dim=2) @ self._places).flatten(1)
-
-
 def camera_head(recipe: Recipe) -> nn.Sequential:
     cells, count = recipe.grid**2, recipe.spatial_embeddings
-    if recipe.keypoints:
-        return nn.Sequential(
-            Keypoints(recipe.grid, channels(recipe), recipe.keypoints), tanh_layers(2 * recipe.keypoints, recipe.width)
-        )
     if not count:
         return nn.Sequential(
             nn.Flatten(), nn.Dropout(recipe.dropout), tanh_layers(cells * channels(recipe), recipe.width)
@@ -75,10 +58,20 @@ class Encoder(nn.Module):
         self.cameras = nn.ModuleList(camera_head(recipe) for _ in layout.cameras)
         self.state = tanh_layers(layout.state_size, STATE_EMBEDDING)
         self.size = recipe.width * len(layout.cameras) + STATE_EMBEDDING
+        self.outcome_size = len(OUTCOME_SCALES) * min(OUTCOME_SIZE, layout.state_size) if recipe.outcome_weight else 0
+        self.outcome = nn.Linear(self.size, self.outcome_size) if self.outcome_size else None
+        self.size += self.outcome_size
+        self.gain = recipe.feed
+        self.rest = recipe.rest
 
     def forward(self, state: Tensor, pixels: Tensor) -> Tensor:
         views = [head(pixels[:, index].float()) for index, head in enumerate(self.cameras)]
-        return torch.cat([*views, self.state(state)], dim=1)
+        embedding = torch.cat([*views, self.state(state)], dim=1)
+        return (
+            torch.cat([embedding * self.rest, self.outcome(embedding) * self.gain], dim=1)
+            if self.outcome
+            else embedding
+        )
 
 
 class Actor(nn.Module):
@@ -122,7 +115,6 @@ class Agent(nn.Module):
         self.actor = Actor(size, width, layout.motion_size)
         self.critics = Critics(size, width, layout.motion_size)
         self.grip_critic = mlp(size, width, GRIPS) if layout.gripper else None
-        self.outcome = nn.Linear(size, min(OUTCOME_SIZE, layout.state_size)) if recipe.outcome_weight else None
         self.log_temperature = nn.Parameter(torch.tensor(math.log(recipe.temperature)))
 
     def act(self, state: Tensor, pixels: Tensor, *, explore: bool) -> Tensor:

@@ -41,7 +41,9 @@ class Recipe(Section):
     average_tau: float = 1
     """The policy that acts is a running average of the learner's weights, at this rate."""
     effort: float = 0
-    keypoints: int = 0
+    feed: float = 1
+    rest: float = 1
+    relevance: float = 0
     q_weight: float = 1
     weight_decay: float = 0
     dropout: float = 0

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from rohil_policies.data.tensors import Arrays, nest, unnest
 from rohil_policies.hil.features import Layout
-from rohil_policies.hil.networks import Agent, squashed_sample
+from rohil_policies.hil.networks import OUTCOME_SCALES, Agent, squashed_sample
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
 
@@ -34,8 +34,8 @@ class Sac:
         losses = self.critic_losses(batch, embedding)
         if self.updates % recipe.critic_updates_per_actor_update == 0:
             losses |= self.actor_losses(batch, embedding)
-        if self.agent.outcome:
-            losses["outcome"] = recipe.outcome_weight * outcome_loss(self.agent.outcome(embedding), batch)
+        if size := self.agent.encoder.outcome_size:
+            losses["outcome"] = recipe.outcome_weight * outcome_loss(embedding[:, -size:] / recipe.feed, batch)
         self._descend(torch.stack(list(losses.values())).sum())
         return losses
 
@@ -121,7 +121,12 @@ def imitation_loss(mean: Tensor, batch: Batch) -> Tensor:
 
 
 def outcome_loss(predicted: Tensor, batch: Batch) -> Tensor:
-    errors = F.smooth_l1_loss(predicted, batch.outcome, reduction="none", beta=0.1)
+    errors = F.smooth_l1_loss(
+        predicted,
+        torch.cat([(batch.outcome / scale).tanh() for scale in OUTCOME_SCALES], dim=1),
+        reduction="none",
+        beta=0.1,
+    )
     return _mean_where(batch.succeeded, errors.mean(dim=1))
 
 

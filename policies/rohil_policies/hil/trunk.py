@@ -1,10 +1,9 @@
 """The frozen ResNet-18, in plain torch."""
 
-from contextlib import suppress
 from functools import cache
 
 import torch
-from huggingface_hub import hf_hub_download
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 from torch.nn import functional as F
 
@@ -17,8 +16,9 @@ IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 @cache
 def _weights() -> dict[str, torch.Tensor]:
-    with suppress(OSError):  # A robot's computer is often offline, so ask the network only once.
-        return load_file(hf_hub_download(REPOSITORY, FILE, local_files_only=True))
+    # `hf_hub_download` goes to the network even for a file that it has, and a robot's computer should not.
+    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
+        return load_file(cached)
     try:
         return load_file(hf_hub_download(REPOSITORY, FILE))
     except OSError as error:

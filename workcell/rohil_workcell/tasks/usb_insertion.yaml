@@ -10,6 +10,7 @@ cameras:
 control_hz: 10
 episode_steps: 120
 action_scale: {translation_m: 0.01, rotation_deg: 3}
+tip_m: [0, 0, 0.03]
 gripper: false
 
 safety:

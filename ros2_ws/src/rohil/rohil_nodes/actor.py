@@ -5,7 +5,7 @@ from rohil.output import print_result
 from rohil.progress import console
 from rohil_nodes.clients import ros_workcell
 from rohil_nodes.learner_link import RosLearner
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 
 
 def main(process: Process) -> None:
@@ -18,7 +18,3 @@ def main(process: Process) -> None:
     if plan.mode == "train" and plan.robot == "sim" and not plan.attended:
         result |= session.evaluate(session.judged_by_scene(plan), cell)
     print_result(result, plan.as_json)
-
-
-if __name__ == "__main__":
-    run(main)

@@ -8,7 +8,7 @@ from rohil_msgs import msg
 from rohil.session import layout_of
 from rohil_nodes import topics
 from rohil_nodes.conversions import byte_array
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import pack, unpack
@@ -67,10 +67,5 @@ def main(process: Process) -> None:
         learner = Learner(folder, plan.training, layout_of(plan.task))
         try:
             LearnerNode(process, learner).spin()
-        except KeyboardInterrupt:
+        finally:
             learner.save()
-            raise
-
-
-if __name__ == "__main__":
-    run(main)

@@ -10,7 +10,7 @@ from rohil_calibration.markers import MarkerTracker
 from rohil_nodes import conversions as convert
 from rohil_nodes import topics
 from rohil_nodes.clients import RosCamera
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 
 MAX_MISMATCH_S = 0.03
 """Between a frame and the arm's pose that goes with it."""
@@ -25,7 +25,7 @@ def main(process: Process) -> None:
         for name, camera in bench.cameras.items()
         if (calibration := load_calibration(name, camera))
     }
-    topics.ARM_STATE.subscribe(process.node, states.append)
+    topics.ARM_STATE.subscribe(process.node, lambda state: states.append(state))
     while True:
         process.spin_until(lambda: states and any(camera.frame for camera in trackers))
         for camera, tracker in trackers.items():
@@ -39,7 +39,3 @@ def main(process: Process) -> None:
                     publishers[name].publish(
                         PoseStamped(header=convert.header(frame.stamp), pose=convert.pose_message(pose))
                     )
-
-
-if __name__ == "__main__":
-    run(main)

@@ -3,7 +3,7 @@
 import time
 
 from rohil.devices import open_panda
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_nodes.servers import ArmServer
 from rohil_workcell.safety import TICK_S, Limits
 
@@ -19,7 +19,3 @@ def main(process: Process) -> None:
 
         process.node.create_timer(TICK_S, tick)
         process.spin_until(lambda: False)
-
-
-if __name__ == "__main__":
-    run(main)

@@ -1,12 +1,9 @@
-"""What every node process does around its own work."""
+"""A node, the plan that it serves, and ways to wait."""
 
 import os
-import signal
-import sys
-import threading
 import time
-from collections.abc import Callable
-from types import FrameType
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -14,7 +11,6 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from rohil.graph import PLAN_VARIABLE
-from rohil.output import INTERRUPTED, one_line_errors
 from rohil.plan import Plan
 
 
@@ -40,34 +36,12 @@ class Process:
             self.spin_once(0.05)
 
 
-def run(work: Callable[[Process], None]) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, _interrupt_once)
-    threading.Thread(target=_stop_with_launcher, args=(os.getppid(),), daemon=True).start()
+@contextmanager
+def ros_process() -> Iterator[Process]:
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = Node("rohil", start_parameter_services=False)
-        with one_line_errors(f"rohil {node.get_name()}"):
-            work(Process(Plan.model_validate_json(os.environ[PLAN_VARIABLE]), node))
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
+        yield Process(
+            Plan.model_validate_json(os.environ[PLAN_VARIABLE]), Node("rohil", start_parameter_services=False)
+        )
     finally:
-        _ignore_signals()
         rclpy.try_shutdown()
-
-
-def _interrupt_once(_signal: int, _frame: FrameType | None) -> None:
-    _ignore_signals()  # The terminal and the launcher both send one, and the second would cut the save short.
-    raise KeyboardInterrupt
-
-
-def _ignore_signals() -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.SIG_IGN)
-
-
-def _stop_with_launcher(launcher: int) -> None:
-    """A launcher that was killed must not leave the robot running."""
-    while os.getppid() == launcher:
-        time.sleep(0.05)
-    os.kill(os.getpid(), signal.SIGINT)

@@ -2,7 +2,7 @@
 
 from rohil.devices import open_realsenses
 from rohil_nodes.frames import publish_camera_mounts
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_nodes.servers import CameraServer
 
 POLL_S = 0.005
@@ -20,7 +20,3 @@ def main(process: Process) -> None:
                     sent[name] = frame.stamp
                     servers[name].publish(frame)
             process.spin_for(POLL_S)
-
-
-if __name__ == "__main__":
-    run(main)

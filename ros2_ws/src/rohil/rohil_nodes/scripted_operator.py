@@ -4,7 +4,7 @@ import time
 
 from rohil_nodes import topics
 from rohil_nodes.conversions import joy_message, stamp_of, to_sight
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_sim.operator import ScriptedOperator
 from rohil_workcell.devices import OperatorInput, Role
 
@@ -24,7 +24,3 @@ def main(process: Process) -> None:
         if plan.stepped:
             joy.publish(joy_message(response, stamp_of(cue.message)))
         cue.message = None
-
-
-if __name__ == "__main__":
-    run(main)

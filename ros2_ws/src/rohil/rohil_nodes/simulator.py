@@ -9,7 +9,7 @@ from rohil.devices import build_world, simulated_cameras
 from rohil_nodes import conversions as convert
 from rohil_nodes import topics
 from rohil_nodes.frames import publish_camera_mounts
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_nodes.servers import ArmServer, CameraServer
 from rohil_workcell.safety import TICK_S
 
@@ -69,7 +69,3 @@ class SimulatorNode:
 def main(process: Process) -> None:
     simulator = SimulatorNode(process)
     (simulator.spin_stepped if process.plan.stepped else simulator.spin_in_real_time)()
-
-
-if __name__ == "__main__":
-    run(main)

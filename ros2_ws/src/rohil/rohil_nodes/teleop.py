@@ -6,7 +6,7 @@ from contextlib import closing
 from rohil_nodes import topics
 from rohil_nodes.clients import RosCamera
 from rohil_nodes.conversions import joy_message
-from rohil_nodes.process import Process, run
+from rohil_nodes.process import Process
 from rohil_workcell.devices import Cue, Role
 from rohil_workcell.drivers.station import Station
 
@@ -27,7 +27,3 @@ def main(process: Process) -> None:
         node.create_timer(POLL_S, lambda: joy.publish(joy_message(station.poll(), time.time())))
         node.create_timer(DRAW_S, draw)
         process.spin_until(lambda: False)
-
-
-if __name__ == "__main__":
-    run(main)
