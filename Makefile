@@ -16,11 +16,11 @@ demo: install
 
 test: PACKAGES += xvfb xdotool
 test: install
-	$(BIN)/ruff check
-	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check
+	$(BIN)/python -m ruff format --check
+	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/python -m pytest
 
 install: system $(INSTALLED)
 

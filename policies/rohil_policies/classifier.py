@@ -98,7 +98,7 @@ def train_classifier(
     labels = {path: labels_of(Episode.read(path, observations=False)) for path in (*collected, *corrections)}
     fitting, choosing, held_out = _split({path: labels[path] for path in collected}, rng)
     fitting += [path for path in corrections if (labels[path] != UNLABELLED).any()]
-    classifier = Classifier(Featurizer.fit(ENCODER, layout, map(Episode.read, fitting)))
+    classifier = Classifier(Featurizer.fit(ENCODER, layout, (Episode.read(path, record=False) for path in fitting)))
 
     def examples(paths: list[Path]) -> tuple[Arrays, np.ndarray]:
         parts = [classifier.featurizer(Episode.read(path, record=False).observations) for path in paths]

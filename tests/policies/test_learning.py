@@ -83,6 +83,14 @@ def test_demonstrations_stay_out_of_the_online_buffer():
     assert (len(replay.online), len(replay.demonstrations)) == (2, 4)
 
 
+def test_relevance_favours_what_changes_on_the_way_and_repeats_at_the_goal():
+    rng = np.random.default_rng(0)
+    # The socket, clutter, and the gripper's own finger.
+    way, goal = (rng.normal(size=(200, 3, 4)) * np.array(std)[:, None] for std in ((1, 1, 0.01), (0.1, 1, 0.01)))
+    socket, clutter, finger = features.relevance(way, goal)
+    assert socket > 100 * clutter > finger
+
+
 def test_the_squashed_log_probability_matches_torch():
     torch.manual_seed(0)
     mean, std = torch.randn(50, 3, dtype=torch.float64), torch.rand(50, 3, dtype=torch.float64) + 0.1

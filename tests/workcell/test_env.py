@@ -42,6 +42,25 @@ def test_actions_and_state_are_in_the_tools_frame():
     assert abs(observation["state"][3:6]).max() < 0.01
 
 
+def test_a_turn_leaves_the_tip_in_place():
+    env = make_env()
+    env.reset(seed=0)
+    before = position(env)
+    for action in [[0, 0, 0, 0.4, 0, 0]] * 3 + [STILL] * 5:
+        observation, *_ = env.step(np.array(action))
+    assert observation["state"][3] > 0.04
+    assert np.linalg.norm(observation["state"][:3]) < 0.0005 < 0.001 < np.linalg.norm(position(env) - before)
+
+
+def test_small_actions_overcome_joint_friction():
+    env = make_env()
+    env.reset(seed=0)
+    env.cell.scene.model.dof_frictionloss[:4] = 0.4
+    for _ in range(20):
+        observation, *_ = env.step(np.array([0.03, 0, 0, 0, 0, 0]))
+    assert observation["state"][0] == pytest.approx(0.006, abs=0.0015)
+
+
 def test_a_time_out_truncates_and_does_not_terminate():
     env = make_env(episode_steps=3)
     env.reset(seed=0)

@@ -21,7 +21,7 @@ def load(tmp_path, content):
         CLEAN.encode("utf-16"),
         CLEAN.replace("0.01,", "1e-2,"),
         CLEAN.replace("source: scene", "source: Scene").replace("false", "No"),
-        CLEAN.replace("control_hz: 10", "control_hz: 10.0").replace("steps: 5000", "steps: 5e3"),
+        CLEAN.replace("control_hz: 10", "control_hz: 10.0").replace("steps: 3000", "steps: 3e3"),
         CLEAN.replace("wrist: {size: 128}", "wrist:").replace("demonstrations: 20", "demonstrations:"),
     ],
 )

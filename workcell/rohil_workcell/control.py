@@ -56,6 +56,7 @@ class ControlLoop:
     def __init__(self, cell: Workcell, task: Task) -> None:
         self.cell = cell
         self.state = cell.arm.state()
+        self.ticked_at = cell.clock.now()
         self.operator = OperatorInput()
         self.frames: dict[str, Frame] = {}
         self.tip = Pose(np.array(task.tip_m, float))
@@ -80,6 +81,7 @@ class ControlLoop:
         self._target = command.target if command.target and command.target.is_finite() else None
         self.cell.arm.command(command)
         self.cell.clock.wait_period()
+        self.ticked_at = self.cell.clock.now()
         self.state = self.cell.arm.state()
         if self.cell.teleop:
             self.operator = self.cell.teleop.read(cue)

@@ -177,6 +177,7 @@ class WorkcellEnv(gym.Env):
         record = {
             "success_button": np.array(success_button),
             "time": np.array(arm.stamp - self._origin.stamp),
+            "clock": np.array(self._loop.ticked_at - self._origin.stamp),
             "tool_pose": (self.cell.task_frame.inverse() @ arm.pose).matrix,
         }
         for name, frame in self._loop.frames.items():

@@ -104,7 +104,8 @@ class Actor:
     def _featurizer(self) -> Featurizer:
         run, recipe = self._run, self._training.recipe
         if not run.features.exists():
-            fitted = Featurizer.fit(recipe, self._layout, map(Episode.read, run.episodes())).fitted
+            demonstrations = (Episode.read(path, record=False) for path in run.episodes())
+            fitted = Featurizer.fit(recipe, self._layout, demonstrations).fitted
             write_arrays(run.features, fitted, "features")
         return Featurizer(recipe, self._layout, read_arrays(run.features, "features"))
 

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import gymnasium as gym
@@ -17,7 +18,7 @@ from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.trunk import STAGE_CHANNELS, resnet18, trunk_checksum
 
 MAX_SHIFT_PIXELS = 4
-FRAMES_FITTED_PER_EPISODE = 16
+MAX_EPISODES_FITTED, FRAMES_FITTED_PER_EPISODE = 100, 16
 TRUNK_BATCH = 8
 
 
@@ -52,27 +53,19 @@ class Featurizer:
         plain = cls(recipe, layout, {})
         if not recipe.whitened_channels:
             return plain
-        rng, states = np.random.default_rng(0), []
-        cells: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
-        ends: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
-        alls: dict[str, list[np.ndarray]] = {name: [] for name in layout.cameras}
-        for episode in demonstrations:
-            states.append(episode.observations["state"])
-            for name in layout.cameras:
-                ends[name].append(plain._trunk(episode.observations[name][-1:]))
-                alls[name].append(plain._trunk(episode.observations[name][::4]))
-                frames = rng.choice(episode.observations[name], FRAMES_FITTED_PER_EPISODE)
-                cells[name].append(np.concatenate(plain._trunk(_under_other_lights(frames, rng))))
-        state = np.concatenate(states)
+        rng, episodes = np.random.default_rng(0), list(islice(demonstrations, MAX_EPISODES_FITTED))
+        state = np.concatenate([episode.observations["state"] for episode in episodes])
         fitted = {"state.mean": state.mean(axis=0), "state.scale": np.maximum(state.std(axis=0), 1e-3)}
-        for name, samples in cells.items():
-            mean, basis = _whitening(np.concatenate(samples), recipe.whitened_channels)
-            r = (
-                (np.concatenate(alls[name]) @ basis).var(0).mean(1)
-                / ((np.concatenate(ends[name]) @ basis).var(0).mean(1) + 0.05)
-            ) ** recipe.relevance
-            fitted[f"{name}.relevance"] = (r / np.sqrt((r**2).mean()))[:, None]
-            fitted |= {f"{name}.mean": mean, f"{name}.basis": basis}
+        for name in layout.cameras:
+            films = [episode.observations[name] for episode in episodes]
+            frames = np.concatenate([rng.choice(film, FRAMES_FITTED_PER_EPISODE) for film in films])
+            cells = np.concatenate(plain._trunk(_under_other_lights(frames, rng)))
+            mean, basis = _whitening(cells, recipe.whitened_channels)
+            weights = np.ones(recipe.grid**2, np.float32)
+            if recipe.focus:
+                ends = np.stack([film[-1] for film in films])
+                weights = relevance(plain._trunk(frames) @ basis, plain._trunk(ends) @ basis)
+            fitted |= {f"{name}.mean": mean, f"{name}.basis": basis, f"{name}.weights": weights[:, None]}
         return cls(recipe, layout, fitted)
 
     @cached_property
@@ -97,7 +90,7 @@ class Featurizer:
                 cells = (
                     (cells - self.fitted[f"{name}.mean"])
                     @ self.fitted[f"{name}.basis"]
-                    * self.fitted[f"{name}.relevance"]
+                    * self.fitted[f"{name}.weights"]
                 )
             pixels[:, index] = cells
         return {"state": state.astype(np.float32), "pixels": pixels}
@@ -125,6 +118,15 @@ class Featurizer:
     def _shifted(self, observations: Arrays, rng: np.random.Generator) -> Arrays:
         moved = {name: np.stack([_shift(x, rng) for x in observations[name]]) for name in self.layout.cameras}
         return observations | moved
+
+
+def relevance(on_the_way: np.ndarray, at_the_goal: np.ndarray) -> np.ndarray:
+    """A weight for each cell, from frames × cells × channels.
+
+    What matters to a task changes on the way, yet looks the same at every goal. Clutter differs at the goal too.
+    """
+    weights = (on_the_way.var(axis=0).mean(axis=1) / (at_the_goal.var(axis=0).mean(axis=1) + 0.05)) ** 2
+    return weights / np.sqrt(np.mean(weights**2) + 1e-12)
 
 
 def _shift(frame: np.ndarray, rng: np.random.Generator) -> np.ndarray:

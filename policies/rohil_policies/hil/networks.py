@@ -14,6 +14,8 @@ STATE_EMBEDDING = 64
 OUTCOME_SIZE = 6
 """The leading entries of the state: the tool's pose."""
 OUTCOME_SCALES = (0.3, 2.0)
+"""In standard deviations of the demonstrations. Without the fine one, the last millimetres count for nothing."""
+OUTCOME_GAIN, REST_GAIN = 3.0, 0.3
 GRIPS = 3
 STD_RANGE = (1e-5, 5.0)
 
@@ -45,33 +47,32 @@ class SpatialEmbeddings(nn.Module):
 def camera_head(recipe: Recipe) -> nn.Sequential:
     cells, count = recipe.grid**2, recipe.spatial_embeddings
     if not count:
-        return nn.Sequential(
-            nn.Flatten(), nn.Dropout(recipe.dropout), tanh_layers(cells * channels(recipe), recipe.width)
-        )
+        return nn.Sequential(nn.Flatten(), tanh_layers(cells * channels(recipe), recipe.width))
     embeddings = SpatialEmbeddings(cells, channels(recipe), count)
     return nn.Sequential(embeddings, nn.Dropout(0.1), tanh_layers(count * channels(recipe), recipe.width))
 
 
 class Encoder(nn.Module):
+    """With an outcome head, the embedding ends with its prediction, and the actor and critics lean on that."""
+
     def __init__(self, recipe: Recipe, layout: Layout) -> None:
         super().__init__()
         self.cameras = nn.ModuleList(camera_head(recipe) for _ in layout.cameras)
         self.state = tanh_layers(layout.state_size, STATE_EMBEDDING)
-        self.size = recipe.width * len(layout.cameras) + STATE_EMBEDDING
-        self.outcome_size = len(OUTCOME_SCALES) * min(OUTCOME_SIZE, layout.state_size) if recipe.outcome_weight else 0
-        self.outcome = nn.Linear(self.size, self.outcome_size) if self.outcome_size else None
-        self.size += self.outcome_size
-        self.gain = recipe.feed
-        self.rest = recipe.rest
+        size = recipe.width * len(layout.cameras) + STATE_EMBEDDING
+        outcomes = len(OUTCOME_SCALES) * min(OUTCOME_SIZE, layout.state_size) if recipe.outcome_weight else 0
+        self.outcome = nn.Linear(size, outcomes) if outcomes else None
+        self.size, self._outcome_at = size + outcomes, size
 
     def forward(self, state: Tensor, pixels: Tensor) -> Tensor:
         views = [head(pixels[:, index].float()) for index, head in enumerate(self.cameras)]
         embedding = torch.cat([*views, self.state(state)], dim=1)
-        return (
-            torch.cat([embedding * self.rest, self.outcome(embedding) * self.gain], dim=1)
-            if self.outcome
-            else embedding
-        )
+        if self.outcome is None:
+            return embedding
+        return torch.cat([REST_GAIN * embedding, OUTCOME_GAIN * self.outcome(embedding)], dim=1)
+
+    def outcome_in(self, embedding: Tensor) -> Tensor:
+        return embedding[:, self._outcome_at :] / OUTCOME_GAIN
 
 
 class Actor(nn.Module):

@@ -14,6 +14,8 @@ class Recipe(Section):
     """The side that the trunk's output is pooled to."""
     whitened_channels: int | None = None
     """Compress channels to this many by PCA, and standardise the state, both fitted on the demonstrations."""
+    focus: bool = False
+    """Weigh the whitened cells by `relevance`, so that clutter counts for little."""
     shifts: int = 4
     """Copies of each frame, moved by up to 4 pixels, that are stored. With 0, only the frame itself."""
     spatial_embeddings: int = 8
@@ -40,13 +42,6 @@ class Recipe(Section):
     """Trains the encoder to tell how far the tool is from where a successful episode ended."""
     average_tau: float = 1
     """The policy that acts is a running average of the learner's weights, at this rate."""
-    effort: float = 0
-    feed: float = 1
-    rest: float = 1
-    relevance: float = 0
-    q_weight: float = 1
-    weight_decay: float = 0
-    dropout: float = 0
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps
@@ -67,6 +62,7 @@ RECIPES = {
         trunk_stages=2,
         grid=8,
         whitened_channels=32,
+        focus=True,
         shifts=0,
         spatial_embeddings=0,
         width=128,
@@ -79,8 +75,8 @@ RECIPES = {
         entropy_per_dimension=-1,
         critic_updates_per_actor_update=1,
         pretraining_updates=1500,
-        imitation_weight=1,
-        outcome_weight=1,
+        imitation_weight=2,
+        outcome_weight=3,
         average_tau=0.005,
     ),
 }

@@ -23,9 +23,7 @@ class Sac:
         self.average = deepcopy(self.target)
         self._parameters = list(self.agent.parameters())
         self._followers = list(self.target.parameters()), list(self.average.parameters())
-        self._optimizer = torch.optim.AdamW(
-            self._parameters, recipe.learning_rate, fused=True, weight_decay=recipe.weight_decay
-        )
+        self._optimizer = torch.optim.Adam(self._parameters, recipe.learning_rate, fused=True)
         self.updates = 0
 
     def update(self, batch: Batch) -> Losses:
@@ -34,8 +32,8 @@ class Sac:
         losses = self.critic_losses(batch, embedding)
         if self.updates % recipe.critic_updates_per_actor_update == 0:
             losses |= self.actor_losses(batch, embedding)
-        if size := self.agent.encoder.outcome_size:
-            losses["outcome"] = recipe.outcome_weight * outcome_loss(embedding[:, -size:] / recipe.feed, batch)
+        if recipe.outcome_weight:
+            losses["outcome"] = recipe.outcome_weight * outcome_loss(self.agent.encoder.outcome_in(embedding), batch)
         self._descend(torch.stack(list(losses.values())).sum())
         return losses
 
@@ -59,19 +57,16 @@ class Sac:
     def actor_losses(self, batch: Batch, embedding: Tensor) -> Losses:
         """The critics are held still here, and only imitation reaches the encoder."""
         agent, recipe, frozen = self.agent, self._recipe, embedding.detach()
-        mean, std = agent.actor(frozen)
-        action, log_probability = squashed_sample(mean, std)
+        action, log_probability = squashed_sample(*agent.actor(frozen))
         agent.critics.requires_grad_(False)
         value = agent.critics(frozen, action).mean(dim=1)
         agent.critics.requires_grad_(True)
         temperature = agent.log_temperature.exp()
         excess_entropy = -log_probability.detach().mean() - recipe.entropy_per_dimension * self._motion_size
         losses = {
-            "actor": recipe.q_weight * (temperature.detach() * log_probability - value).mean(),
+            "actor": (temperature.detach() * log_probability - value).mean(),
             "temperature": temperature * excess_entropy,
         }
-        if recipe.effort:
-            losses["effort"] = recipe.effort * mean[:, 3:].square().sum(dim=1).mean()
         if recipe.imitation_weight:
             losses["imitation"] = recipe.imitation_weight * imitation_loss(agent.actor(embedding)[0], batch)
         return losses
@@ -121,12 +116,9 @@ def imitation_loss(mean: Tensor, batch: Batch) -> Tensor:
 
 
 def outcome_loss(predicted: Tensor, batch: Batch) -> Tensor:
-    errors = F.smooth_l1_loss(
-        predicted,
-        torch.cat([(batch.outcome / scale).tanh() for scale in OUTCOME_SCALES], dim=1),
-        reduction="none",
-        beta=0.1,
-    )
+    """In hindsight, every frame of a success is labelled with the way to the goal, from the arm's own state."""
+    wanted = torch.cat([(batch.outcome / scale).tanh() for scale in OUTCOME_SCALES], dim=1)
+    errors = F.smooth_l1_loss(predicted, wanted, reduction="none", beta=0.1)
     return _mean_where(batch.succeeded, errors.mean(dim=1))
 
 

@@ -32,4 +32,4 @@ reward:
   goal: {position_m: [0, 0, 0.02], rpy_deg: [180, 0, 0]}  # The tool, with the plug pushed home.
 
 demonstrations: 20
-steps: 5000
+steps: 3000

@@ -1,0 +1,42 @@
+"""What the benchmarks share: running `rohil` as a user does, and printing figures."""
+
+import json
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+BENCHES = Path(__file__).parent / "benches"
+RUNS = Path("runs/benchmarks").absolute()
+"""Finished runs are reused. Delete the folder to measure anew."""
+
+
+def rohil(*words: object) -> dict:
+    """The command's result, with its wall time and the sum of its processes' peak memory."""
+    started, peaks_kb = time.monotonic(), {}
+    command = [sys.executable, "-m", "rohil", *map(str, words), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        while process.poll() is None:
+            with suppress(OSError, TypeError):  # A process may end while it is being read.
+                children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+                for pid in (process.pid, *children):
+                    peaks_kb[pid] = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+            time.sleep(0.1)
+        output = process.stdout.read()
+    if process.returncode:
+        sys.exit(f"failed: {' '.join(command)}")
+    cost = {"wall_seconds": round(time.monotonic() - started, 1), "peak_gb": round(sum(peaks_kb.values()) / 1e6, 2)}
+    return json.loads(output) | cost
+
+
+def percentiles_ms(seconds: list[float]) -> dict[str, float]:
+    values = np.percentile(np.multiply(seconds, 1000), [50, 99, 100]).round(2)
+    return dict(zip(("median_ms", "p99_ms", "max_ms"), values.tolist(), strict=True))
+
+
+def report(name: str, **figures: object) -> None:
+    print(json.dumps({"benchmark": name, **figures}), flush=True)
