@@ -11,7 +11,7 @@ from rohil.runs import Run, RunSettings, check_fits, timestamp
 from rohil_calibration.calibration import load_calibration
 from rohil_policies.data.tensors import read_arrays
 from rohil_policies.hil.recipes import RECIPES, Training
-from rohil_policies.hil.restart import restart_learner
+from rohil_policies.hil.restart import roll_back
 from rohil_sim.scenes import scene_for
 from rohil_workcell.bench import Bench, load_bench
 from rohil_workcell.devices import Mount
@@ -111,6 +111,8 @@ def make_plan(arguments: Arguments, *, blind: bool = False) -> Plan:
     if not learning and (arguments.source or not arguments.run):
         raise InputError(f"mode {arguments.mode} takes its policy from run, which must be given, and not from `from`")
     resumes = arguments.run is not None and (Run.exists(arguments.run) or not learning)
+    if resumes and arguments.source:  # The same command again: `from` and its checkpoint have done their work.
+        arguments = arguments.model_copy(update={"source": None, "checkpoint": None})
     earlier_path = arguments.run if resumes else arguments.source
     earlier = Run.open(earlier_path) if earlier_path else None
 
@@ -199,7 +201,7 @@ def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None
             steps = folder.tally(plan.training.inherited_steps).steps
             if plan.mode != "train" or steps >= plan.steps:
                 raise InputError(f"{run.path}: a roll-back needs mode train and steps above the {steps} done")
-            restart_learner(folder, folder.checkpoint(roll_back_to), plan.training.recipe.updates_by(steps))
+            roll_back(folder, folder.checkpoint(roll_back_to), plan.training.recipe.updates_by(steps))
         run.store_changes(stored)
 
 

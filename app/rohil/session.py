@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from torch.utils.tensorboard import SummaryWriter
@@ -86,11 +87,13 @@ def evaluate(plan: Plan, cell: Workcell) -> Result:
     """Run the checkpoint and write a report. Ctrl-C ends it early, with the trials so far."""
     run, results = RunFolder(plan.run), list[Trial]()
     checkpoint = run.checkpoint(plan.checkpoint)
+    plan = plan.model_copy(update={"checkpoint": int(checkpoint.stem)})
     policy = Policy.from_checkpoint(checkpoint, plan.training.recipe, layout_of(plan.task))
     total = plan.episodes or (None if plan.mode == "deploy" else EVALUATION_EPISODES)
-    report = run.reports / f"{timestamp()}-step{int(checkpoint.stem)}-seed{plan.seed}.json"
+    report = run.reports / f"{timestamp()}-step{plan.checkpoint}-seed{plan.seed}.json"
     filming = bool(plan.task.cameras) and plan.mode != "deploy"
     with ExitStack() as stack, suppress(KeyboardInterrupt):
+        stack.callback(_write_report, report, plan, results)  # However it ends, robot time is not thrown away.
         env = stack.enter_context(make_env(plan.task, cell))
         video = stack.enter_context(Video(report.with_suffix(".mp4"), plan.task))
         show = stack.enter_context(progress("trials", total))
@@ -101,6 +104,12 @@ def evaluate(plan: Plan, cell: Workcell) -> Result:
             show(len(results), f"{sum(trial.succeeded for trial in results)} succeeded")
     if not results:
         raise KeyboardInterrupt
-    result = summarise(results, plan.task.period_s) | {"checkpoint": int(checkpoint.stem), "robot": plan.robot}
-    write_atomically(report, json.dumps({"version": 1, **result, "trials": list(map(asdict, results))}).encode())
-    return result | {"report": str(report), "video": str(video.path) if filming else None}
+    files = {"report": str(report), "video": str(video.path) if filming else None}
+    return summarise(results, plan.task.period_s) | {"checkpoint": plan.checkpoint} | files
+
+
+def _write_report(path: Path, plan: Plan, results: list[Trial]) -> None:
+    if results:
+        conditions = {"version": 1, "robot": plan.robot, "checkpoint": plan.checkpoint, "seed": plan.seed}
+        content = conditions | summarise(results, plan.task.period_s) | {"trials": list(map(asdict, results))}
+        write_atomically(path, json.dumps(content).encode())

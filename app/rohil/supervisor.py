@@ -28,9 +28,10 @@ def supervise(graph: Graph) -> int:
     finally:
         _stop(list(processes.values()))
     name, status = ended[0], processes[ended[0]].returncode
-    if status == INTERRUPTED or (name, status) == ("actor", 0):
-        return status
-    cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else "failed, for the reason above"
+    if (name, status) == ("actor", 0):
+        return 0
+    cause = "was told to stop" if status == INTERRUPTED else "failed, for the reason above"
+    cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else cause
     raise RohilError(f"node {name} {cause}; the other nodes were stopped, and finished episodes are kept")
 
 

@@ -42,6 +42,8 @@ def run(trained, tmp_path, monkeypatch):
         ("seed:=1 seed:=2", "seed is given twice"),
         ("task:=usb", "unknown task 'usb'; valid: usb_insertion"),
         ("task:=missing.yaml", "missing.yaml: No such file"),
+        ("task:=~tasks/a.yaml", "No such file"),
+        ("bench:=~benches/a.yaml", "No such file"),
         ("recipe:=best", "valid: hil-serl, default"),
         ("teleop:=none", "demonstrations are still to be recorded"),
         ("robot:=real", "robot_ip is missing"),
@@ -147,11 +149,15 @@ def test_a_new_run_starts_from_anothers_policy_and_episodes(run):
     assert len(following.episodes()) == len(RunFolder(run).episodes()) + 1
     assert following.checkpoint(0).read_bytes() == RunFolder(run).checkpoint(0).read_bytes()
     assert contents(run) == before
+    learned = following.learner.read_bytes()
+    plan("from:=run", "run:=next", "checkpoint:=0", "steps:=20", "seed:=5")
+    assert following.learner.read_bytes() == learned
 
 
 def test_a_roll_back_acts_with_the_older_policy_and_deletes_nothing(run):
     folder, before = RunFolder(run), contents(run / "checkpoints")
     rolled = plan("run:=run", "checkpoint:=0", "steps:=65")
+    assert folder.checkpoint().read_bytes() == folder.checkpoint(0).read_bytes()
     name = "actor.net.0.weight"
     assert np.array_equal(
         load_file(folder.learner)[f"average/{name}"], load_file(folder.checkpoint(0))[f"agent/{name}"]

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from rigs.cli import usb_task
-from rohil_sim.workcell import simulated_workcell
-from rohil_workcell.bench import load_bench
+from rohil.arguments import Arguments
+from rohil.devices import open_workcell
+from rohil.plan import make_setup
 from rohil_workcell.devices import Button, OperatorInput, Role
 from rohil_workcell.env import WorkcellEnv
 
@@ -34,16 +35,21 @@ class Person:
         if self.inputs:
             return self.inputs.popleft()
         self._waited = self._waited + 1 if cue.role == Role.WAIT else 0
-        return press(Button.GO) if self._waited > self.patience else OperatorInput()
+        return press(Button.GO) if self._waited > self.patience and self._waited % 2 else OperatorInput()
 
     def was_told(self, text):
         return any(cue.role == Role.WAIT and text in cue.text for cue in self.cues)
 
 
+def simulated_workcell(task, teleop="none"):
+    with open_workcell(make_setup(Arguments(teleop=teleop), task)) as (cell, _):
+        return cell
+
+
 def make_env(person=None, classifier=None, **changes):
     """Without cameras unless the test asks for them."""
     task = usb_task(**{"cameras": {}} | changes)
-    cell = simulated_workcell(task, load_bench(None))
+    cell = simulated_workcell(task)
     return WorkcellEnv(task, replace(cell, teleop=person, attended=person is not None), classifier)
 
 

@@ -4,11 +4,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.linalg import expm
 
+from rigs.cell import simulated_workcell
 from rigs.cli import usb_task
 from rohil_policies.hil.rollout import rollout
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_sim.scenes.insertion import USB_INSERTION
-from rohil_sim.workcell import simulated_workcell
 from rohil_workcell import panda
 from rohil_workcell.bench import load_bench
 from rohil_workcell.devices import ArmCommand
@@ -111,7 +111,7 @@ def test_a_delayed_camera_shows_the_past():
 @pytest.fixture
 def operated():
     task = usb_task(cameras={})
-    return WorkcellEnv(task, simulated_workcell(task, load_bench(None), operator_seed=0))
+    return WorkcellEnv(task, simulated_workcell(task, "scripted"))
 
 
 def test_the_operator_demonstrates_at_a_persons_pace(operated):

@@ -122,7 +122,8 @@ def test_a_pause_holds_until_go_and_its_step_is_not_learned_from(stop):
     person.on_read = lambda cue: places.append(position(env))
     *_, terminated, truncated, info = env.step(DOWN)
     assert len(places) > 30
-    assert np.ptp(places, axis=0).max() < 0.003
+    assert np.ptp(places, axis=0).max() < 0.004  # Its momentum, against the spring.
+    assert np.linalg.norm(places[-1] - places[0]) < 1e-4
     assert not (info["valid"] or terminated or truncated)
     assert env.step(DOWN)[4]["valid"]
 
@@ -162,6 +163,17 @@ def test_a_jammed_reset_waits_for_the_operator_and_then_goes_on():
     env.reset()
     assert person.was_told("free the tool")
     assert position(env)[2] == pytest.approx(0.12, abs=0.002)
+
+
+def test_after_standing_idle_it_asks_before_moving_again():
+    env, person = started()
+    person.cues.clear()
+    env.reset()
+    assert not person.was_told("stand clear")
+    for _ in range(30):
+        env.cell.clock.wait_period()
+    env.reset()
+    assert person.was_told("stand clear")
 
 
 def test_the_operator_can_take_over_a_reset():
@@ -219,3 +231,76 @@ def test_a_tap_counts_once_and_an_old_go_never():
     presses.add(OperatorInput(connected=False))
     presses.add(OperatorInput())
     assert [presses.take().connected for _ in range(2)] == [False, True]
+
+
+def test_a_go_from_before_the_question_is_no_answer():
+    person = Person(patience=20)
+    person.inputs.append(press(Button.GO))
+    make_env(person).reset(seed=0)
+    assert sum(cue.role == Role.WAIT for cue in person.cues) > 20
+
+
+def test_arming_that_takes_long_needs_a_second_go(monkeypatch):
+    person = Person()
+    env = make_env(person)
+    enable = env.cell.arm.enable
+    monkeypatch.setattr(env.cell.arm, "enable", lambda: [enable(), *(env.cell.clock.wait_period() for _ in range(30))])
+    env.reset(seed=0)
+    assert person.was_told("ready now")
+
+
+def test_a_pause_is_heeded_in_every_period_of_a_verdict_and_a_reset():
+    env, person = started(classifier=lambda _: True, reward={"source": "classifier", "classifier": "unused"})
+    for period in range(100):
+        person.cues.clear()
+        person.inputs += [OperatorInput()] * period + [press(Button.PAUSE)]
+        env.step(STILL)
+        env.reset()
+        if person.inputs:
+            break
+        assert person.was_told("paused"), period
+    assert period > 18
+
+
+def test_a_fault_that_clears_by_itself_still_waits_for_go(monkeypatch):
+    env, person = started()
+    state = env.cell.arm.state
+    with monkeypatch.context() as briefly:
+        briefly.setattr(env.cell.arm, "state", lambda: replace(state(), fault="silent"))
+        assert env.step(STILL)[3]
+    env.reset()
+    assert person.was_told("silent")
+
+
+def test_in_a_pause_steering_counts_as_help_and_the_gripper_stays_shut():
+    env, person = started()
+    person.inputs += [press(Button.PAUSE), *[press(Button.GRIPPER), push(0.3), push(0.3)] * 3]
+    observation, *_, info = env.step(STILL)
+    assert info["operator"]
+    assert observation["state"][-1] < 0.25
+
+
+def test_go_with_hold_down_leaves_the_operator_in_control():
+    env, person = started()
+    person.inputs += [press(Button.PAUSE), OperatorInput(), press(Button.GO, Button.HOLD)]
+    env.step(STILL)
+    assert env.step(DOWN)[4]["operator"]
+
+
+def test_a_tool_that_was_moved_during_a_reset_is_retracted_again():
+    env, person = started()
+    path = []
+
+    def interfere(cue):
+        if position(env)[2] > 0.13 and not path:
+            person.inputs += [press(Button.PAUSE), *[push(0.5, 0, -0.9)] * 7, *[OperatorInput()] * 9]
+            path.append(None)
+        elif person.was_told("paused") and cue.role == Role.RESET:
+            path.append(position(env))
+
+    person.on_read = interfere
+    env.reset()
+    first = path[1]
+    assert first[0] > 0.515
+    clear = next(place for place in path[1:] if place[2] > first[2] + 0.02)
+    assert abs(clear[0] - first[0]) < 0.002

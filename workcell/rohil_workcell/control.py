@@ -29,6 +29,8 @@ HAND_BACK_S = 0.3
 """The operator keeps control this long after letting go, so that passing through centre is no hand-back."""
 MAX_FRAME_AGE_S = 0.25
 FRAME_WAIT_S = 0.1
+MAX_IDLE_S = 2.0
+"""An arm that has stood for longer, as while the learner pretrains, may have someone beside it."""
 MAX_CARRY = np.repeat([0.0015, 0.01], 3)
 """Metres and radians of the last step, still not done, that add to the next one.
 
@@ -65,14 +67,13 @@ class ControlLoop:
         self._hand_back_steps = round(HAND_BACK_S * task.control_hz)
         self._steps_of_control = 0
         self._grip = Grip.STAY
+        self._has_gripper = task.gripper
         self._target: Pose | None = None
+        self._interruption = ""
 
     @property
     def operator_in_control(self) -> bool:
         return self._steps_of_control > 0
-
-    def hand_back(self) -> None:
-        self._steps_of_control = 0
 
     def tick(self, command: ArmCommand, cue: Cue) -> None:
         """Send `command`, let one period pass, and read the arm and the operator."""
@@ -85,14 +86,18 @@ class ControlLoop:
         self.state = self.cell.arm.state()
         if self.cell.teleop:
             self.operator = self.cell.teleop.read(cue)
-        engaged = self.operator.twist.any() or self.operator.buttons & {Button.HOLD, Button.GRIPPER}
-        self._steps_of_control = self._hand_back_steps + 1 if engaged else max(self._steps_of_control - 1, 0)
+        self._interruption = self._interruption or self._obstacle()
+        self._steps_of_control = self._hand_back_steps + 1 if self._is_engaged() else max(self._steps_of_control - 1, 0)
+
+    def _is_engaged(self) -> bool:
+        return bool(self.operator.twist.any() or self.operator.buttons & {Button.HOLD, Button.GRIPPER})
 
     def operator_action(self) -> tuple[np.ndarray, Grip]:
         """The operator's input as an action: a twist in the tool's frame, and a grip."""
         twist = rotate_spatial(self.state.pose.rotation.T, self.operator.twist).reshape(2, 3)
         twist /= np.maximum(abs(twist).max(axis=1, keepdims=True), 1)
-        if Button.GRIPPER not in self.operator.buttons:
+        # Without a gripper in the task, a slip of the thumb must not drop the part.
+        if Button.GRIPPER not in self.operator.buttons or not self._has_gripper:
             return twist.ravel(), Grip.STAY
         return twist.ravel(), Grip.CLOSE if self.gripper_is_open else Grip.OPEN
 
@@ -108,7 +113,10 @@ class ControlLoop:
         return ArmCommand(tip @ step @ self.tip.inverse(), grip)
 
     def interruption(self) -> str:
-        """Why motion must not go on, if there is a reason."""
+        """Why motion must not go on, if there is a reason. It stands until `wait_for_operator` returns."""
+        return self._interruption
+
+    def _obstacle(self) -> str:
         if self.state.fault:
             return self.state.fault
         if not self.operator.connected:
@@ -134,18 +142,25 @@ class ControlLoop:
         frozen = name in self.frames and np.array_equal(frame.color, self.frames[name].color)
         return None if frozen else frame
 
-    def wait_for_operator(self, reason: str) -> None:
-        """Hold, with no time-out, until all devices work and the operator presses GO. They may steer meanwhile."""
-        cue, command = Cue(Role.WAIT, reason), ArmCommand()
+    def wait_for_operator(self, reason: str) -> bool:
+        """Hold, with no time-out, until all devices work and the operator presses GO. Returns whether they steered."""
+        cue, command, steered = Cue(Role.WAIT, reason), ArmCommand(), False
+        if self.cell.attended:
+            self.tick(command, cue)  # What they pressed before they were asked is no answer.
         while True:
             self.tick(command, cue)
             if Button.GO in self.operator.buttons or not self.cell.attended:
                 if not (obstacle := self._try_to_go()):
-                    self.hand_back()
-                    return
+                    self._interruption = ""
+                    self._steps_of_control *= self._is_engaged()
+                    return steered
                 cue = Cue(Role.WAIT, obstacle)
-            steering = self.cell.attended and self.operator_in_control and not self.interruption()
+            steering = self.cell.attended and self.operator_in_control and not self._obstacle()
             command = self.command_for(*self.operator_action()) if steering else ArmCommand()
+            steered |= steering and bool(self.operator.twist.any())
+
+    def was_idle(self) -> bool:
+        return self.cell.clock.now() - self.ticked_at > MAX_IDLE_S
 
     def _try_to_go(self) -> str:
         if self.state.fault:
@@ -156,4 +171,4 @@ class ControlLoop:
                     raise
                 return str(refusal)
             self.state = self.cell.arm.state()
-        return self.interruption() or self.look()
+        return self._obstacle() or self.look() or ("the arm is ready now" if self.was_idle() else "")

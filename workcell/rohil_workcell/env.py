@@ -66,7 +66,7 @@ class WorkcellEnv(gym.Env):
         if scene and seed is not None:
             scene.restart(seed)
             loop.frames.clear()
-        if self._awaits_go or (scene and seed is not None):
+        if self._awaits_go or loop.was_idle() or (scene and seed is not None):
             loop.wait_for_operator("stand clear: the arm will move to the start")
             self._awaits_go = False
         start = self._draw_start()
@@ -74,7 +74,7 @@ class WorkcellEnv(gym.Env):
         self.cell.arm.tare()
         if scene:
             scene.shuffle(int(self.np_random.integers(2**31)))
-        loop.tick(ArmCommand(start), self._cue)
+        loop.tick(ArmCommand() if loop.interruption() else ArmCommand(start), self._cue)
         if reason := loop.interruption() or loop.look():
             loop.wait_for_operator(reason)
         self._origin = loop.state
@@ -86,8 +86,6 @@ class WorkcellEnv(gym.Env):
             raise ValueError(f"an action has shape {self.action_space.shape}, not {np.shape(action)}")
         by_operator = loop.operator_in_control or self._cue.role not in (Role.SUPERVISE, Role.WATCH)
         twist, grip = loop.operator_action() if by_operator else self._split(action)
-        # Without a gripper in the task, a slip of the thumb must not drop the part.
-        grip = grip if self.task.gripper else Grip.STAY
         finite = bool(np.isfinite(twist).all())
         loop.tick(loop.command_for(twist, grip) if finite else ArmCommand(Pose(twist[:3] * np.nan)), self._cue)
         self._steps += 1
@@ -95,11 +93,12 @@ class WorkcellEnv(gym.Env):
         buttons, faulted = loop.operator.buttons, bool(loop.state.fault)
         interruption = loop.interruption() or loop.look()
         if interruption and not faulted:
-            loop.wait_for_operator(interruption)
+            by_operator |= loop.wait_for_operator(interruption)
         observation = self._observe()
         record = self._record(Button.SUCCESS in buttons)
         judged = not faulted and Button.SUCCESS not in buttons and self._judge(observation)
-        failed = Button.FAILURE in buttons or (judged and self._is_overruled())
+        buttons |= self._second_opinion() if judged else frozenset()
+        failed = Button.FAILURE in buttons
         succeeded = not failed and (judged or Button.SUCCESS in buttons)
         terminated, discard = succeeded or failed, Button.DISCARD in buttons
         truncated = not terminated and (faulted or discard or self._steps >= self.task.episode_steps)
@@ -162,15 +161,14 @@ class WorkcellEnv(gym.Env):
             return self._classifier(observation)
         return reward.source == "scene" and self.cell.scene is not None and self.cell.scene.succeeded()
 
-    def _is_overruled(self) -> bool:
+    def _second_opinion(self) -> frozenset[Button]:
         """Give a person a moment to contradict the classifier, before a wrong reward is learned from."""
-        if self.task.reward.source != "classifier" or not self.cell.attended:
-            return False
-        for _ in range(round(OVERRULE_S * self.task.control_hz)):
-            self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press failure if not"))
-            if Button.FAILURE in self._loop.operator.buttons:
-                return True
-        return False
+        if self.task.reward.source == "classifier" and self.cell.attended:
+            for _ in range(round(OVERRULE_S * self.task.control_hz)):
+                self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press N if not"))
+                if objection := self._loop.operator.buttons & {Button.FAILURE, Button.DISCARD}:
+                    return objection
+        return frozenset()
 
     def _record(self, success_button: bool) -> dict[str, np.ndarray]:
         arm = self._loop.state

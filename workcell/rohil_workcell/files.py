@@ -29,8 +29,12 @@ _EMPTY = ("", "~", "null", "Null", "NULL")
 Model = TypeVar("Model", bound=BaseModel)
 
 
+def in_home(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises for `~typo`)
+
+
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return ((info.context or {}).get("folder", Path()) / path.expanduser()).absolute()
+    return ((info.context or {}).get("folder", Path()) / in_home(path)).absolute()
 
 
 def _whole(value: Any) -> Any:

@@ -28,13 +28,15 @@ class Resetter:
         self._loop, self._task = loop, task
         self._frame = loop.cell.task_frame
         self._limits = Limits.of(task, self._frame)
+        self._retracted_m, self._was_moved = 0.0, False
 
     def run(self, start: Pose) -> None:
         """Do the task's steps and stop at `start`. Whatever stops it waits for the operator."""
         loop, steps, done = self._loop, self._task.reset.steps, 0
+        self._retracted_m, self._was_moved = 0.0, False
         self._wait_until_released()
         if reason := loop.interruption():
-            loop.wait_for_operator(reason)
+            self._wait(reason)
         while True:
             try:
                 for step in steps[done:]:
@@ -46,12 +48,18 @@ class Resetter:
             except _InterruptedError as reason:
                 if not loop.cell.attended and loop.state.fault:  # Trying again would only repeat it.
                     raise ResetBlockedError(f"the reset stopped: {reason}") from None
-                loop.wait_for_operator(str(reason))
+                self._wait(str(reason))
             except ResetBlockedError as blocked:
                 if not loop.cell.attended:
                     loop.tick(ArmCommand(), _CUE)
                     raise
-                loop.wait_for_operator(f"{blocked}; free the tool")
+                self._wait(f"{blocked}; free the tool")
+
+    def _wait(self, reason: str) -> None:
+        self._loop.tick(ArmCommand(), Cue(Role.WAIT, reason))
+        before = self._loop.state.pose
+        self._loop.wait_for_operator(reason)
+        self._was_moved |= bool(np.greater(before.distance_to(self._loop.state.pose), ARRIVED).any())
 
     def _wait_until_released(self) -> None:
         """An episode often ends with the operator still pushing, which is no wish to stop the reset."""
@@ -61,15 +69,24 @@ class Resetter:
 
     def _do(self, step: ResetStep) -> None:
         if step.retract_m:
-            self._move(self._loop.state.pose @ Pose(np.array([0, 0, -step.retract_m])))
+            self._retract(step.retract_m)
         elif step.move_to:
             self._move(self._frame @ step.move_to.pose)
         elif step.gripper:
             self._keep(ArmCommand(grip=Grip[step.gripper.upper()]), GRIP_S)
         elif step.wait_for_person:
-            self._loop.wait_for_operator(step.wait_for_person)
+            self._wait(step.wait_for_person)
+
+    def _retract(self, metres: float) -> None:
+        self._travel(self._loop.state.pose @ Pose(np.array([0, 0, -metres])))
+        self._retracted_m, self._was_moved = metres, False
 
     def _move(self, goal: Pose) -> None:
+        if self._was_moved and self._retracted_m:  # The operator may have put the part back in its socket.
+            self._retract(self._retracted_m)
+        self._travel(goal)
+
+    def _travel(self, goal: Pose) -> None:
         loop, goal, limit_n = self._loop, self._limits.clamp(goal), self._task.reset.max_force_n
         nearest, progress_at = math.inf, loop.state.stamp
         while (remaining := max(np.divide(loop.state.pose.distance_to(goal), ARRIVED))) > 1:

@@ -67,6 +67,14 @@ class Limits:
             SPRING_SHARE * self.torque_nm / panda.STIFFNESS_NM_PER_RAD,
         )
 
+    def leashed(self, setpoint: Pose, state: ArmState) -> Pose:
+        """The leash shortens as the tool speeds along it, so that full push and full speed never meet a wall."""
+        metres, radians = self.leash
+        lead = setpoint.position - state.pose.position
+        speed = float(state.twist[:3] @ lead) / max(math.hypot(*lead), 1e-9)
+        share = min(max(1 - speed / (2 * self.speed_m_s), 0), 1)
+        return state.pose.towards(setpoint, share * metres, radians)
+
     def clamp(self, pose: Pose) -> Pose:
         """The nearest pose in the box."""
         origin = Pose(rotation=self.upright)
@@ -150,12 +158,12 @@ class SafeArm:
             self.trip(hazard)
         if self._goal is not None and self._is_stale():
             self._hold()
-        if self._setpoint is None or not state.pose.is_finite():
+        if self._setpoint is None or not (state.pose.is_finite() and np.isfinite(state.twist).all()):
             return
         if self._goal is not None:
             self._setpoint = self._setpoint.towards(self._goal, limits.speed_m_s * TICK_S, limits.turn_rad_s * TICK_S)
         # Holding too: an arm that someone pushes away must not spring back.
-        self._setpoint = state.pose.towards(self._setpoint, *limits.leash)
+        self._setpoint = limits.leashed(self._setpoint, state)
         self._driver.set_target(self._setpoint)
 
     def _hold(self) -> None:

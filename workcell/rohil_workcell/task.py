@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints, model_validator
 from scipy.spatial.transform import Rotation
 
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml, unknown
+from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, in_home, read_yaml, unknown
 from rohil_workcell.pose import Pose
 
 BUILT_IN_TASKS = Path(__file__).parent / "tasks"
@@ -173,7 +173,7 @@ class Task(Section):
 
 def load_task(name_or_file: str | Path) -> Task:
     built_in = {path.stem: path for path in sorted(BUILT_IN_TASKS.glob("*.yaml"))}
-    path = built_in.get(str(name_or_file).lower(), Path(name_or_file).expanduser())
+    path = built_in.get(str(name_or_file).lower(), in_home(name_or_file))
     if not path.suffix and not path.is_file():
         raise InputError(f"{unknown('task', str(name_or_file), built_in)}, or a YAML file")
     return read_yaml(path, Task)

@@ -77,7 +77,7 @@ class Window:
             surface = pygame.surfarray.make_surface(picture.swapaxes(0, 1))
             place = surface.get_rect().fit(slot)
             self._screen.blit(pygame.transform.scale(surface, place.size), place)
-        prompt, color = PROMPTS[cue.role] if cue else ("Starting", "gray70")
+        prompt, color = PROMPTS[cue.role] if cue else ("Working; the arm stays still", "gray70")
         text = f"{prompt}: {cue.text}" if cue and cue.text else prompt
         self._screen.blit(self._large.render(text, True, color, wraplength=WIDTH - 24), (12, PICTURES_HEIGHT + 12))
         self._screen.blit(self._small.render(HELP, True, "gray60"), (12, PICTURES_HEIGHT + TEXT_HEIGHT - 42))

@@ -22,23 +22,29 @@ from rohil_workcell.teleop import Presses
 SILENCE_S = 0.25
 """A device that has said nothing for this long is gone."""
 RETRY_S = 5.0
+ENABLE_S = 40.0
+"""Longer than the driver takes to give up on a robot."""
 
 
 class Caller:
-    """A service whose calls block, and may safely be repeated."""
+    """A service whose calls block."""
 
     def __init__(self, process: Process, service: topics.Service) -> None:
         self._process, self._client = process, service.client(process.node)
 
     def __call__(self, request: Any) -> Any:
-        while True:  # DDS can lose a call made while discovery is still settling.
-            self._process.spin_until(self._client.service_is_ready)
-            answer, deadline = self._client.call_async(request), time.monotonic() + RETRY_S
-            while not answer.done() and time.monotonic() < deadline:
-                self._process.spin_once(0.05)
-            if answer.done():
-                return answer.result()
-            self._client.remove_pending_request(answer)
+        """For requests that are safe to repeat: DDS can lose one that is made while discovery is settling."""
+        while (response := self.once(request, RETRY_S)) is None:
+            pass
+        return response
+
+    def once(self, request: Any, patience_s: float) -> Any:
+        """None if no answer comes."""
+        self._process.spin_until(self._client.service_is_ready)
+        answer, deadline = self._client.call_async(request), time.monotonic() + patience_s
+        self._process.spin_until(lambda: answer.done() or time.monotonic() > deadline)
+        self._client.remove_pending_request(answer)
+        return answer.result()
 
 
 class RosArm:
@@ -68,7 +74,11 @@ class RosArm:
         self._commands.publish(convert.command_message(command, self.now(), self._commander, self.sequence))
 
     def enable(self) -> None:
-        response = self._enable(srv.EnableArm.Request(commander=self._commander))
+        request = srv.EnableArm.Request(commander=self._commander)
+        # One press is one try. A repeat could arm the robot long after the operator has walked up to it.
+        response = self._enable.once(request, ENABLE_S) if self._process.plan.attended else self._enable(request)
+        if response is None:
+            raise DeviceError("the arm's node did not answer")
         self._newest = response.state
         if response.refusal:
             raise DeviceError(response.refusal)

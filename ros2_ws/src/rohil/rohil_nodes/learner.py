@@ -38,6 +38,8 @@ class LearnerNode:
                 self._publish()
 
     def _add(self, request: Any) -> None:
+        if request.number != self._episodes + 1:
+            return
         self._learner.add(Episode.from_arrays(unpack(request.episode.tobytes())), request.more)
         self._episodes += 1
         self._has_news = not request.more
@@ -59,10 +61,17 @@ class LearnerNode:
         self._weights.publish(status)
 
 
+def _make_way() -> None:
+    """Whatever drives or watches the robot comes first, and its 1 kHz loop always has a core without us."""
+    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    cores = sorted(os.sched_getaffinity(0))
+    os.sched_setaffinity(0, cores[1:] or cores)
+
+
 def main(process: Process) -> None:
     plan, folder = process.plan, RunFolder(process.plan.run)
-    if not plan.stepped:  # Whatever drives or watches the robot comes first.
-        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    if not plan.stepped:
+        _make_way()
     with folder.locked("learner"):
         learner = Learner(folder, plan.training, layout_of(plan.task))
         try:

@@ -7,7 +7,7 @@ from rohil_msgs import srv
 from std_srvs.srv import Trigger
 
 from rohil_nodes import topics
-from rohil_nodes.clients import Caller
+from rohil_nodes.clients import RETRY_S, Caller
 from rohil_nodes.conversions import byte_array
 from rohil_nodes.process import Process
 from rohil_policies.data.episode import Episode
@@ -22,13 +22,14 @@ class RosLearner:
         self._weights = topics.Latest(process.node, topics.WEIGHTS)
         self._unacknowledged: deque[Any] = deque()
         self._added = 0
+        process.node.create_timer(RETRY_S, self._send_next)
         process.spin_until(lambda: self._client.service_is_ready() and self._weights.message)
 
     def add(self, episode: Episode, more: bool = False) -> None:
         """Episodes go one at a time, in order. Only stored ones, sent before the first step, are waited for."""
         self._added += 1
         content = byte_array(pack(episode.to_arrays(), "episode"))
-        self._unacknowledged.append(srv.AddEpisode.Request(episode=content, more=more))
+        self._unacknowledged.append(srv.AddEpisode.Request(number=self._added, episode=content, more=more))
         if len(self._unacknowledged) == 1:
             self._send_next()
         if more:
@@ -47,8 +48,10 @@ class RosLearner:
 
     def _send_next(self) -> None:
         if self._unacknowledged:
-            self._client.call_async(self._unacknowledged[0]).add_done_callback(self._acknowledged)
+            request = self._unacknowledged[0]
+            self._client.call_async(request).add_done_callback(lambda _: self._acknowledged(request))
 
-    def _acknowledged(self, _answer: Any) -> None:
-        self._unacknowledged.popleft()
-        self._send_next()
+    def _acknowledged(self, request: Any) -> None:
+        if self._unacknowledged and self._unacknowledged[0] is request:
+            self._unacknowledged.popleft()
+            self._send_next()

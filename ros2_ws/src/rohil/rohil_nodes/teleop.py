@@ -5,13 +5,14 @@ from contextlib import closing
 
 from rohil_nodes import topics
 from rohil_nodes.clients import RosCamera
-from rohil_nodes.conversions import joy_message
+from rohil_nodes.conversions import joy_message, stamp_of
 from rohil_nodes.process import Process
 from rohil_workcell.devices import Cue, Role
 from rohil_workcell.drivers.station import Station
 
 POLL_S = 0.02
 DRAW_S = 0.1
+CUE_LASTS_S = 1.0
 
 
 def main(process: Process) -> None:
@@ -21,7 +22,11 @@ def main(process: Process) -> None:
         cameras = [RosCamera(process, f"cameras/{name}/view") for name in plan.task.cameras]
 
         def draw() -> None:
-            asked = Cue(Role(cue.message.role), cue.message.text) if cue.message else None
+            asked = (
+                Cue(Role(cue.message.role), cue.message.text)
+                if time.time() - stamp_of(cue.message) < CUE_LASTS_S
+                else None
+            )
             station.show([camera.frame.color for camera in cameras if camera.frame], asked)
 
         node.create_timer(POLL_S, lambda: joy.publish(joy_message(station.poll(), time.time())))

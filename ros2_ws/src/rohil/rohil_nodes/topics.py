@@ -73,7 +73,8 @@ DEPTH = Topic("{}/depth", Image)
 CAMERA_INFO = Topic("{}/camera_info", CameraInfo)
 OBJECT_POSE = Topic("objects/{}", PoseStamped, latched=False)
 
-JOY = Topic("joy", Joy, depth=50)
+JOY = Topic("joy", Joy, depth=200)
+"""Deep enough that a tap on pause outlasts any stall too short to need a new GO."""
 CUE = Topic("cue", msg.Cue)
 
 ADD_EPISODE = Service("learner/add_episode", srv.AddEpisode)
