@@ -2,13 +2,15 @@
 
 import json
 import os
+import subprocess
 
 import numpy as np
 import pytest
 
-from rigs.cli import new_run, result_of, rohil
-from rigs.graph import Launch
+from rigs.cli import ROHIL, new_run, result_of, rohil
+from rigs.graph import Launch, screen, wait_for
 from rigs.panda import TOOL, PandaRig
+from rigs.realsense import write_recording
 from rohil_calibration.calibration import load_calibration
 from rohil_workcell.bench import SIMULATED_BENCH, load_bench
 
@@ -48,6 +50,24 @@ def test_a_simulation_never_replaces_a_real_cameras_calibration(bench):
     (real := bench.with_name("real.yaml")).write_text(MARKED.replace("mount: tool", "serial: 123"))
     before = (bench.parent / "wrist/transform.yaml").read_bytes()
     assert "add --robot real" in rohil("calibrate", "camera", "wrist", "--bench", real).stderr
+    assert (bench.parent / "wrist/transform.yaml").read_bytes() == before
+
+
+def test_on_a_real_arm_an_unseen_board_is_named_and_the_old_calibration_stays(bench, tmp_path):
+    write_recording(tmp_path / "wall.db3")
+    camera = f"{{recording: wall.db3, resolution: [160, 120], calibration: {bench.parent / 'wrist'}}}"
+    (tmp_path / "b.yaml").write_text(f"task_frame: {{position_m: [0, 0, 0]}}\ncameras: {{wrist: {camera}}}")
+    before = (bench.parent / "wrist/transform.yaml").read_bytes()
+    with PandaRig() as robot, screen() as desk:
+        words = ["calibrate", "camera", "wrist", "--bench", tmp_path / "b.yaml", "--teleop", "keyboard"]
+        command, environment = [*ROHIL, *words, "--robot", "real", "--robot-ip", robot.address], desk.environment
+        process = subprocess.Popen(command, env=os.environ | environment, stderr=subprocess.PIPE, text=True)
+        try:
+            wait_for(lambda: desk.keys("key", "Return", "sleep", "0.3") or process.poll() is not None)
+        finally:
+            process.kill()
+        assert robot.tool_pose().distance_to(TOOL)[0] < 0.003
+    assert "camera wrist: the board is not seen" in process.communicate()[1]
     assert (bench.parent / "wrist/transform.yaml").read_bytes() == before
 
 

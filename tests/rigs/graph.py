@@ -117,6 +117,10 @@ class Screen:
     def keys(self, *words):
         subprocess.run(["xdotool", "mousemove", "450", "260", *words], env=os.environ | self.environment, check=True)
 
+    def look_away(self):
+        """Give the focus to no window."""
+        self.keys("windowfocus", "0")
+
 
 @contextmanager
 def screen():

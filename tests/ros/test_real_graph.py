@@ -188,13 +188,19 @@ def test_actor_killed(lab):
     assert len(episodes_of(lab.run)) == before > 0
 
 
-def test_it_trains_and_deploys_and_the_operator_can_take_over(lab):
+def test_it_trains_and_deploys_and_the_policy_yields_to_a_dead_camera_and_to_the_operator(lab):
     lab.launch("steps:=25")
     lab.go("supervise")
     lab.graph.wait_for(lambda: lab.desk.keys("key", "Return", "sleep", "0.3") or lab.graph.process.poll() is not None)
     assert lab.graph.finish() == 0, lab.graph.output
     assert "updates: 70\n" in lab.graph.output
     lab.launch("mode:=deploy", "episodes:=1")
+    lab.go("watch")
+    os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR1)
+    lab.graph.wait_for(lambda: lab.is_told("camera wrist"))
+    lab.assert_holds()
+    assert not lab.graph.newest("command", "has_target")
+    os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR2)
     lab.steer("watch")
     lab.desk.keys("key", "y")
     assert lab.graph.finish() == 0, lab.graph.output
