@@ -105,9 +105,10 @@ def test_nothing_moves_until_go_however_long_it_takes():
     ("button", "expected"),
     [(Button.SUCCESS, (1, True, False)), (Button.FAILURE, (0, True, False)), (Button.DISCARD, (0, False, True))],
 )
-def test_verdict_buttons_end_the_episode(button, expected):
+@pytest.mark.parametrize("paused", [False, True])
+def test_verdict_buttons_end_the_episode(button, expected, paused):
     env, person = started()
-    person.inputs.append(press(button))
+    person.inputs += [press(Button.PAUSE)] * paused + [press(button)]
     _, *ending, info = env.step(STILL)
     assert tuple(ending) == expected
     assert info["discard"] == (button == Button.DISCARD)

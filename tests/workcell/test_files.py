@@ -37,6 +37,7 @@ def test_a_task_reads_the_same_however_it_was_saved(tmp_path, content):
         ("max_force_n: 40", "max_forse_n: 40", "safety: unknown key 'max_forse_n' (did you mean max_force_n?)"),
         ("gripper: false", "gripper: false\ngripper: true", 'duplicate key "gripper"'),
         ("name: usb_insertion", "", "name is missing"),
+        ("name: usb_insertion", "name: My Task", "name: 'My Task' should be lower-case letters"),
         ("version: 1", "version: 2", "version is 2"),
         ("[0, 0, 0.07]", "[0, 0, 0.2]", "reset.pose, with its jitter, lies outside"),
         ("[0, 0, 0.07]", "[0, 0.07]", "reset.pose.position_m.2 is missing"),

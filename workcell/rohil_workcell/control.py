@@ -60,6 +60,8 @@ class ControlLoop:
         self.state = cell.arm.state()
         self.ticked_at = cell.clock.now()
         self.operator = OperatorInput()
+        self.pressed: set[Button] = set()
+        """Every button since this was last cleared, so that a verdict given during a pause counts."""
         self.frames: dict[str, Frame] = {}
         self.tip = Pose(np.array(task.tip_m, float))
         scale = task.action_scale
@@ -86,6 +88,7 @@ class ControlLoop:
         self.state = self.cell.arm.state()
         if self.cell.teleop:
             self.operator = self.cell.teleop.read(cue)
+            self.pressed |= self.operator.buttons
         self._interruption = self._interruption or self._obstacle()
         self._steps_of_control = self._hand_back_steps + 1 if self._is_engaged() else max(self._steps_of_control - 1, 0)
 

@@ -86,18 +86,20 @@ class WorkcellEnv(gym.Env):
             raise ValueError(f"an action has shape {self.action_space.shape}, not {np.shape(action)}")
         by_operator = loop.operator_in_control or self._cue.role not in (Role.SUPERVISE, Role.WATCH)
         twist, grip = loop.operator_action() if by_operator else self._split(action)
+        loop.pressed.clear()
         finite = bool(np.isfinite(twist).all())
         loop.tick(loop.command_for(twist, grip) if finite else ArmCommand(Pose(twist[:3] * np.nan)), self._cue)
         self._steps += 1
 
-        buttons, faulted = loop.operator.buttons, bool(loop.state.fault)
+        buttons, faulted = loop.pressed, bool(loop.state.fault)
         interruption = loop.interruption() or loop.look()
         if interruption and not faulted:
             by_operator |= loop.wait_for_operator(interruption)
         observation = self._observe()
         record = self._record(Button.SUCCESS in buttons)
         judged = not faulted and Button.SUCCESS not in buttons and self._judge(observation)
-        buttons |= self._second_opinion() if judged else frozenset()
+        if judged and self.task.reward.source == "classifier" and self.cell.attended:
+            self._await_objection()
         failed = Button.FAILURE in buttons
         succeeded = not failed and (judged or Button.SUCCESS in buttons)
         terminated, discard = succeeded or failed, Button.DISCARD in buttons
@@ -161,14 +163,11 @@ class WorkcellEnv(gym.Env):
             return self._classifier(observation)
         return reward.source == "scene" and self.cell.scene is not None and self.cell.scene.succeeded()
 
-    def _second_opinion(self) -> frozenset[Button]:
+    def _await_objection(self) -> None:
         """Give a person a moment to contradict the classifier, before a wrong reward is learned from."""
-        if self.task.reward.source == "classifier" and self.cell.attended:
-            for _ in range(round(OVERRULE_S * self.task.control_hz)):
+        for _ in range(round(OVERRULE_S * self.task.control_hz)):
+            if not self._loop.pressed & {Button.FAILURE, Button.DISCARD}:
                 self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press N if not"))
-                if objection := self._loop.operator.buttons & {Button.FAILURE, Button.DISCARD}:
-                    return objection
-        return frozenset()
 
     def _record(self, success_button: bool) -> dict[str, np.ndarray]:
         arm = self._loop.state

@@ -1,10 +1,11 @@
 """The task file: what the robot is to do, wherever the bench puts the task frame."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Field, model_validator
 from scipy.spatial.transform import Rotation
 
 from rohil_workcell.errors import InputError
@@ -13,7 +14,15 @@ from rohil_workcell.pose import Pose
 
 BUILT_IN_TASKS = Path(__file__).parent / "tasks"
 
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=64)]
+
+def _as_name(text: str) -> str:
+    """Names become topics and file names."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", text):
+        raise ValueError(f"{text!r} should be lower-case letters and digits, joined by single underscores")
+    return text
+
+
+Name = Annotated[str, Field(max_length=64), AfterValidator(_as_name)]
 Metres = Annotated[float, Field(ge=-3, le=3)]
 Position = tuple[Metres, Metres, Metres]
 Fraction = Annotated[float, Field(ge=0, le=1)]

@@ -78,7 +78,7 @@ class Window:
             place = surface.get_rect().fit(slot)
             self._screen.blit(pygame.transform.scale(surface, place.size), place)
         prompt, color = PROMPTS[cue.role] if cue else ("Working; the arm stays still", "gray70")
-        text = f"{prompt}: {cue.text}" if cue and cue.text else prompt
+        text = f"{prompt}\n{cue.text}" if cue and cue.text else prompt
         self._screen.blit(self._large.render(text, True, color, wraplength=WIDTH - 24), (12, PICTURES_HEIGHT + 12))
         self._screen.blit(self._small.render(HELP, True, "gray60"), (12, PICTURES_HEIGHT + TEXT_HEIGHT - 42))
         pygame.display.flip()
