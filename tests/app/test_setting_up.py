@@ -80,6 +80,22 @@ def test_task_new_writes_the_poses_that_a_hand_guides_a_real_arm_to(tmp_path):
     assert Image.open(tmp_path / "plug.png").size == (768, 768)
 
 
+def test_task_new_in_the_simulator_is_steered_by_the_keyboard(tmp_path):
+    with screen() as desk, (tmp_path / "log").open("w") as log:
+        command = [*ROHIL, "task", "new", "plug"]
+        process = subprocess.Popen(command, cwd=tmp_path, env=os.environ | desk.environment, stderr=log)
+        try:
+            for number, key in enumerate("eqad", 1):
+                wait_for(lambda n=number: (tmp_path / "log").read_text().count("guide the tool") == n)
+                desk.keys("sleep", "1", "keydown", key, "sleep", "0.6", "keyup", key, "key", "Return")
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+    task = load_task(tmp_path / "plug.yaml")
+    assert task.reward.goal.position_m[2] < task.reset.pose.position_m[2] - 0.003
+    assert make_setup(parse_arguments([]), task).task.scene == "usb_insertion"
+
+
 def test_task_check_previews_the_crop(tmp_path):
     write_yaml(tmp_path / "t.yaml", usb_task(cameras={"wrist": {"crop": (0.4, 0.78, 0.6, 0.98)}}))
     assert result_of("task", "check", tmp_path / "t.yaml", "--preview", tmp_path / "p.png")["name"] == "usb_insertion"
