@@ -96,7 +96,8 @@ def check_devices(setup: Setup, bench_file: Path | None) -> None:
             raise InputError(f"{where}: cameras.{name}.serial is missing; a real camera needs it")
         if not real and name not in bench.simulation.cameras:
             raise InputError(f"{where}: simulation.cameras.{name} is missing; a simulated camera needs it")
-    if not any(mount.pose for mount in setup.mounts().values()) and bench.markers:
+    setup.mounts()  # Loads each calibration, which refuses another camera's.
+    if bench.markers and not any(camera.calibration for camera in bench.cameras.values()):
         raise InputError(f"{where}: markers need a camera with a calibration")
     if not real:
         scene_for(setup.task)

@@ -85,6 +85,8 @@ def _teach(plan: Plan, actor: Actor, learner: LearnerLink) -> int:
 
 def evaluate(plan: Plan, cell: Workcell) -> Result:
     """Run the checkpoint and write a report. Ctrl-C ends it early, with the trials so far."""
+    if plan.task.reward.source == "button" and not plan.attended:
+        plan = judged_by_scene(plan)
     run, results = RunFolder(plan.run), list[Trial]()
     checkpoint = run.checkpoint(plan.checkpoint)
     plan = plan.model_copy(update={"checkpoint": int(checkpoint.stem)})

@@ -8,12 +8,14 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from rigs.cli import new_run, result_of, rohil, usb_task
-from rohil import offline
+from rohil import offline, session
 from rohil.arguments import parse_arguments
+from rohil.devices import open_workcell
 from rohil.plan import Plan, make_plan
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
+from rohil_sim.mujoco.world import MujocoWorld
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
 
@@ -172,6 +174,22 @@ def test_eval_prints_one_json_object_and_films(run):
     assert result["success_interval"][0] <= result["success_rate"] <= result["success_interval"][1]
     with av.open(result["video"]) as video:
         assert len(list(video.decode(video=0))) > 20
+
+
+def test_with_nobody_at_the_button_the_simulator_judges(run, monkeypatch):
+    write_yaml(run.parent / "button.yaml", usb_task(reward={"source": "button"}))
+    monkeypatch.setattr(MujocoWorld, "succeeded", lambda _: True)
+    unattended = plan("mode:=eval", "run:=run", "task:=button.yaml", "episodes:=1")
+    with open_workcell(unattended) as (cell, _):
+        assert session.evaluate(unattended, cell)["success_rate"] == 1
+
+
+def test_markers_without_a_calibration_are_refused(run):
+    (run.parent / "b.yaml").write_text(
+        (run / "bench.yaml").read_text().replace("markers: {}", "markers: {nut: {id: 1, size_m: 0.02}}", 1)
+    )
+    with pytest.raises(InputError, match="markers need a camera with a calibration"):
+        plan("bench:=b.yaml")
 
 
 def test_a_blind_run_records_no_pictures(run):
