@@ -8,7 +8,7 @@ import numpy as np
 from rohil_sim.mjcf import VISUAL, Element, add, placed
 from rohil_sim.panda import add_grasped_body, add_panda
 from rohil_sim.printed import Printed
-from rohil_sim.scenes import Insertion
+from rohil_sim.scenes import BenchScene
 from rohil_workcell.bench import Simulation
 
 PHYSICS_STEP_S = 0.0025
@@ -20,11 +20,16 @@ MATERIALS = {
     "steel": ((0.8, 0.8, 0.82), 0.8, 0.35),
     "blue": ((0.08, 0.2, 0.6), 0, 0.3),
     "case": ((0.3, 0.31, 0.33), 0, 0.4),
+    "board": ((0.05, 0.3, 0.13), 0, 0.3),
+    "gold": ((0.9, 0.7, 0.25), 0.8, 0.3),
+    "red": ((0.6, 0.06, 0.05), 0, 0.4),
+    "sponge": ((0.85, 0.7, 0.15), 0, 0.9),
+    "whiteboard": ((0.72, 0.73, 0.74), 0, 0.35),
 }
 RENDERING = {"ao.enabled": 0, "bloom.enabled": 0, "shadows.map_size": 512}
 
 
-def bench_mjcf(scene: Insertion, simulation: Simulation, prints: Mapping[str, Printed] | None = None) -> str:
+def bench_mjcf(scene: BenchScene, simulation: Simulation, prints: Mapping[str, Printed] | None = None) -> str:
     """`prints` are keyed by the names of their pictures' files."""
     model = Element("mujoco", model="rohil")
     add(model, "compiler", angle="radian")
@@ -45,7 +50,7 @@ def bench_mjcf(scene: Insertion, simulation: Simulation, prints: Mapping[str, Pr
     tool = add_panda(model, world, simulation.stiction_nm)
     scene.add_part(assets, add_grasped_body(tool))
     fixture = add(world, "body", name="fixture", mocap="true", **placed(simulation.fixture.pose))
-    scene.add_fixture(assets, fixture, height_m=max(simulation.fixture.position_m[2], 2 * scene.bore_m))
+    scene.add_fixture(assets, fixture, height_m=simulation.fixture.position_m[2])
     _add_clutter(assets, world, simulation.clutter)
     for file, printed in (prints or {}).items():
         printed.add_to(assets, tool if printed.held else world, file)

@@ -36,6 +36,8 @@ class Sight:
 
     part: Pose
     fixture: Pose
+    joints: np.ndarray
+    """The fixture's."""
     succeeded: bool
 
 
@@ -47,7 +49,7 @@ class ScriptedOperator:
         scale = task.action_scale
         self._full_speed = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3) / task.period_s
         self._rng = np.random.default_rng(seed)
-        self._seen: deque[np.ndarray] = deque(maxlen=1 + round(SIGHT_DELAY_S / task.period_s))
+        self._seen: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=1 + round(SIGHT_DELAY_S / task.period_s))
         self._miss: np.ndarray | None
         self._forget()
 
@@ -56,11 +58,11 @@ class ScriptedOperator:
             self._forget()
             return OperatorInput()
         error = self._scene.error(sight.fixture.inverse() @ sight.part)
-        self._seen.append(error)
-        if role == Role.SUPERVISE and not self._wants_control(error):
+        self._seen.append((error, sight.joints))
+        if role == Role.SUPERVISE and not self._wants_control(error, sight.joints):
             return OperatorInput()
         if role == Role.SHOW_FAILURE:
-            self._seen[-1] = self._aim_beside(error)
+            self._seen[-1] = self._aim_beside(error), sight.joints
         twist = rotate_spatial(sight.fixture.rotation, self._steer())
         return OperatorInput(twist, frozenset({Button.HOLD, *self._verdict(role, sight)}))
 
@@ -85,11 +87,11 @@ class ScriptedOperator:
         self._shown_s = 0.0
         self._miss = None
 
-    def _wants_control(self, error: np.ndarray) -> bool:
-        remaining_m = self._scene.remaining_m(error)
+    def _wants_control(self, error: np.ndarray, joints: np.ndarray) -> bool:
+        remaining_m = self._scene.remaining_m(error, joints)
         if self._helping_s:
             self._helping_s += self._period_s
-            enough = self._helping_s > HELP_S[0] and self._scene.is_on_course(error)
+            enough = self._helping_s > HELP_S[0] and self._scene.is_on_course(error, joints)
             if enough or self._helping_s > HELP_S[1]:
                 self._best_m, self._stalled_s, self._helping_s = remaining_m, 0.0, 0.0
         elif remaining_m < self._best_m - PROGRESS_M:
@@ -103,6 +105,7 @@ class ScriptedOperator:
     def _steer(self) -> np.ndarray:
         kept = np.exp(-self._period_s)
         self._misjudgement = kept * self._misjudgement + np.sqrt(1 - kept**2) * self._rng.normal(0, SIGHT_ERROR)
-        wish = GAIN_PER_S * self._scene.next_move(self._seen[0] + self._misjudgement)
+        error, joints = self._seen[0]
+        wish = GAIN_PER_S * self._scene.next_move(error + self._misjudgement, joints)
         velocity = np.append(limit_norm(wish[:3], TOP_SPEED[0]), limit_norm(wish[3:], TOP_SPEED[1]))
         return (velocity / self._full_speed + self._rng.normal(0, TREMOR, 6)).clip(-1, 1)

@@ -28,12 +28,13 @@ class Resetter:
         self._loop, self._task = loop, task
         self._frame = loop.cell.task_frame
         self._limits = Limits.of(task, self._frame)
-        self._retracted_m, self._was_moved = 0.0, False
+        self._way_out: list[ResetStep] = []
+        self._was_moved = False
 
     def run(self, start: Pose) -> None:
         """Do the task's steps and stop at `start`. Whatever stops it waits for the operator."""
         loop, steps, done = self._loop, self._task.reset.steps, 0
-        self._retracted_m, self._was_moved = 0.0, False
+        self._way_out, self._was_moved = [], False
         self._wait_until_released()
         if reason := loop.interruption():
             self._wait(reason)
@@ -68,8 +69,10 @@ class Resetter:
             self._loop.tick(ArmCommand(), Cue(Role.RESET, "let go to start the reset"))
 
     def _do(self, step: ResetStep) -> None:
-        if step.retract_m:
-            self._retract(step.retract_m)
+        if step.retract_m or step.back_off_m:
+            self._withdraw_again()
+            self._withdraw(step)
+            self._way_out.append(step)
         elif step.move_to:
             self._move(self._frame @ step.move_to.pose)
         elif step.gripper:
@@ -77,13 +80,20 @@ class Resetter:
         elif step.wait_for_person:
             self._wait(step.wait_for_person)
 
-    def _retract(self, metres: float) -> None:
-        self._travel(self._loop.state.pose @ Pose(np.array([0, 0, -metres])))
-        self._retracted_m, self._was_moved = metres, False
+    def _withdraw(self, step: ResetStep) -> None:
+        pose = self._loop.state.pose
+        way = self._frame.rotation @ step.back_off_m if step.back_off_m else -pose.rotation[:, 2] * step.retract_m
+        self._travel(Pose(pose.position + way, pose.rotation))
+
+    def _withdraw_again(self) -> None:
+        """The operator may have put the part back in its socket."""
+        if self._was_moved:
+            for step in self._way_out:
+                self._withdraw(step)
+        self._was_moved = False
 
     def _move(self, goal: Pose) -> None:
-        if self._was_moved and self._retracted_m:  # The operator may have put the part back in its socket.
-            self._retract(self._retracted_m)
+        self._withdraw_again()
         self._travel(goal)
 
     def _travel(self, goal: Pose) -> None:

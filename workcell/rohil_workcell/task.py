@@ -90,6 +90,8 @@ class ResetStep(Section):
 
     retract_m: float | None = Field(None, gt=0, le=0.5)
     """Back out along the tool's own axis, as far as the safety box allows."""
+    back_off_m: tuple[Reach, Reach, Reach] | None = None
+    """Move by this much along the task frame's axes, as far as the safety box allows."""
     move_to: Placement | None = None
     gripper: Annotated[Literal["open", "close"], AnyCase] | None = None
     wait_for_person: str | None = Field(None, max_length=200)

@@ -2,12 +2,13 @@
 <package format="3">
   <name>rohil_msgs</name>
   <version>0.1.0</version>
-  <description>The messages and services of rohil.</description>
+  <description>The messages, services and actions of rohil.</description>
   <maintainer email="maintainers@users.noreply.rohil.example">The rohil maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>action_msgs</depend>
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>

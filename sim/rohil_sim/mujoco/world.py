@@ -12,6 +12,7 @@ from rohil_sim.model import PHYSICS_STEP_S, bench_mjcf
 from rohil_sim.mujoco.arm import MujocoArm
 from rohil_sim.mujoco.renderer import Renderer, pinhole
 from rohil_sim.operator import Sight
+from rohil_sim.panda import GRASP_N_PER_M
 from rohil_sim.printed import Printed
 from rohil_sim.scenes import scene_for
 from rohil_sim.sensor import noisy_color, noisy_depth
@@ -36,6 +37,8 @@ class MujocoWorld:
         self._past_data = mujoco.MjData(self.model)
         self._past: deque[np.ndarray] = deque(maxlen=1 + round(bench.simulation.camera_delay_s[1] / TICK_S))
         self._ticks = 0
+        # The fixture's joints come last, and each has one coordinate.
+        self._joints = slice(self.model.body("part").jntadr[0] + self.model.body("part").jntnum[0], None)
         self.driver = MujocoArm(self.model, self.data, self._scene.grasp_width_m, bench.simulation.wrench_bias_n)
         self.arm = SafeArm(self.driver, limits or Limits.of(task, bench.task_frame.pose), self.now)
         self.restart(0)
@@ -52,12 +55,15 @@ class MujocoWorld:
         mujoco.mj_step(self.model, self.data, round(TICK_S / PHYSICS_STEP_S))
         self._ticks += 1
         self.driver.sense(self.now())
+        if self.data.qpos[self._joints].size:
+            self._advance_scene()
         self._past.appendleft(self.data.qpos.copy())
 
     def restart(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
         mujoco.mj_resetData(self.model, self.data)
         self._hold_part(Pose())
+        self._set_joints(self._scene.draw_joints(self._rng))
         self.driver.place(self._bench.task_frame.pose @ self._task.reset.pose.pose, self._rng, self.now())
         self._past.extend([self.data.qpos.copy()] * (self._past.maxlen or 1))
         self.arm.forget()
@@ -67,6 +73,7 @@ class MujocoWorld:
         self._rng = rng = np.random.default_rng(seed)
         simulation = self._bench.simulation
         self._move("fixture", simulation.fixture.pose @ self._scene.draw_offset(rng))
+        self._set_joints(self._scene.draw_joints(rng))
         slip = np.repeat([simulation.slip_m, np.radians(simulation.slip_deg)], 3)
         self._hold_part(Pose.from_vector(rng.uniform(-slip, slip)))
         for index in range(simulation.clutter):
@@ -80,7 +87,8 @@ class MujocoWorld:
 
     def sight(self) -> Sight:
         part, fixture = _pose_of(self.data, "part"), _pose_of(self.data, "fixture")
-        return Sight(part, fixture, self._scene.succeeded(self._scene.error(fixture.inverse() @ part)))
+        joints = self.data.qpos[self._joints].copy()
+        return Sight(part, fixture, joints, self._scene.succeeded(self._scene.error(fixture.inverse() @ part), joints))
 
     def photograph(self, name: str) -> Frame:
         """What the named camera delivers now: the scene as it was one delay ago."""
@@ -99,6 +107,22 @@ class MujocoWorld:
     @cached_property
     def renderer(self) -> Renderer:
         return Renderer(self.model)
+
+    def _advance_scene(self) -> None:
+        fixture, arm, joints = _pose_of(self.data, "fixture"), self.driver.state(), self.data.qpos[self._joints]
+        error = self._scene.error(fixture.inverse() @ _pose_of(self.data, "part"))
+        # The grasp's spring gives the true force, without the errors of the arm's own estimate.
+        pressing_n = -GRASP_N_PER_M * self.data.qpos[self._joints.start - 1]
+        sliding = fixture.rotation[:, :2].T @ arm.twist[:3]
+        after = self._scene.next_joints(joints, error, pressing_n, float(np.linalg.norm(sliding)) * TICK_S)
+        if after is not joints:
+            self.data.qpos[self._joints], self.data.qvel[self._joints] = after, 0
+
+    def _set_joints(self, joints: np.ndarray) -> None:
+        """In the past too, as for the fixture: a late frame must not show the last episode."""
+        self.data.qvel[self._joints] = 0
+        for positions in (self.data.qpos, *self._past):
+            positions[self._joints] = joints
 
     def _move(self, name: str, pose: Pose) -> None:
         index = self.model.body(name).mocapid[0]

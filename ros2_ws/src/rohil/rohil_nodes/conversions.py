@@ -140,8 +140,9 @@ def to_operator_input(message: Joy) -> OperatorInput:
 
 def sight_message(sight: Sight, stamp: float) -> msg.Sight:
     part, fixture = pose_message(sight.part), pose_message(sight.fixture)
-    return msg.Sight(header=header(stamp), part=part, fixture=fixture, succeeded=sight.succeeded)
+    joints = sight.joints.tolist()
+    return msg.Sight(header=header(stamp), part=part, fixture=fixture, joints=joints, succeeded=sight.succeeded)
 
 
 def to_sight(message: msg.Sight) -> Sight:
-    return Sight(to_pose(message.part), to_pose(message.fixture), message.succeeded)
+    return Sight(to_pose(message.part), to_pose(message.fixture), np.array(message.joints), message.succeeded)

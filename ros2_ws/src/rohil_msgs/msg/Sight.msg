@@ -2,4 +2,5 @@
 std_msgs/Header header
 geometry_msgs/Pose part
 geometry_msgs/Pose fixture
+float64[] joints  # The fixture's.
 bool succeeded

@@ -1,0 +1,83 @@
+"""A sponge, fixed in the gripper, and marks inside a circle on a board."""
+
+import numpy as np
+
+from rohil_sim.mjcf import VISUAL, Element, add
+from rohil_sim.panda import ROBOT_CONTACT
+from rohil_sim.scenes.scene import BenchScene, add_box
+
+CIRCLE_M, SPONGE_M, MARK_M = 0.032, 0.012, 0.004
+"""Radii."""
+ROWS_M, ROW_JITTER_M = (-0.018, 0.0, 0.018), 0.003
+"""Each third of the circle, along x, gets one mark."""
+PRESS_N, RUB_M = 3.0, 0.005
+"""A mark goes once the sponge, pressed this hard with the mark's centre 2 mm inside its edge, has slid this far."""
+REACH_M = SPONGE_M - 0.002
+DOME_M = 0.0004
+"""A mark is a flat dome that sinks into the board as it wears, and so shrinks."""
+GONE_M = -2 * DOME_M
+
+
+class TableWiping(BenchScene):
+    """The frame is at the circle's centre, with z out of the board. Each mark has three joints: x, y and z."""
+
+    def draw_joints(self, rng: np.random.Generator) -> np.ndarray:
+        x = np.add(ROWS_M, rng.uniform(-ROW_JITTER_M, ROW_JITTER_M, len(ROWS_M)))
+        y = rng.uniform(-1, 1, len(x)) * np.sqrt((CIRCLE_M - MARK_M - 0.001) ** 2 - x**2)
+        return np.column_stack([x, y, np.zeros(len(x))]).ravel()
+
+    def next_joints(self, joints: np.ndarray, error: np.ndarray, pressing_n: float, moved_m: float) -> np.ndarray:
+        if pressing_n < PRESS_N:
+            return joints
+        marks = joints.reshape(-1, 3).copy()
+        marks[np.linalg.norm(marks[:, :2] + error[:2], axis=1) < REACH_M, 2] -= DOME_M * moved_m / RUB_M
+        marks[marks[:, 2] < -DOME_M, 2] = GONE_M
+        return marks.ravel()
+
+    def succeeded(self, error: np.ndarray, joints: np.ndarray) -> bool:
+        return not len(_marks_left(joints))
+
+    def remaining_m(self, error: np.ndarray, joints: np.ndarray) -> float:
+        route = np.vstack([-error[:2], _marks_left(joints)])
+        return float(np.linalg.norm(np.diff(route, axis=0), axis=1).sum() + REACH_M * len(route) - error[2])
+
+    def is_on_course(self, error: np.ndarray, joints: np.ndarray) -> bool:
+        """The sponge is down on a mark."""
+        distances = np.linalg.norm(_marks_left(joints) + error[:2], axis=1)
+        return bool(error[2] > -0.001 and (distances[:1] < REACH_M - 0.002).all())
+
+    def next_move(self, error: np.ndarray, joints: np.ndarray) -> np.ndarray:
+        """Come down on the far mark, and drag the sponge through each in turn towards the camera."""
+        marks = _marks_left(joints)
+        way = marks[0] + error[:2] if len(marks) else np.zeros(2)
+        distance_m = float(np.linalg.norm(way))
+        if error[2] < -0.002:
+            return np.array([*way, error[2] - 0.008, *error[3:]])
+        heading = way / distance_m if distance_m > 0.003 else np.array([1.0, 0])
+        return np.array([*0.012 * heading, -0.008, *error[3:]])
+
+    def add_part(self, assets: Element, part: Element) -> None:
+        half_m = 0.003
+        shape = {"size": (SPONGE_M, half_m), "pos": (0, 0, self.tip_m[2] - half_m)}
+        add(part, "geom", type="cylinder", material="sponge", mass=0.005, **shape, **ROBOT_CONTACT)
+        self._add_handle(part, self.tip_m[2] - 2 * half_m)
+
+    def add_fixture(self, assets: Element, fixture: Element, height_m: float) -> None:
+        add_box(fixture, "whiteboard", (-90, -90, min(-height_m * 1000, -10)), (90, 90, 0))
+        corners = CIRCLE_M * np.exp(2j * np.pi * np.arange(17) / 16)
+        line = np.column_stack([corners.real, corners.imag, np.full(len(corners), -0.0004)])
+        for ends in np.hstack([line[:-1], line[1:]]):
+            add(fixture, "geom", type="cylinder", size=0.0007, fromto=ends, material="case", **VISUAL)
+        for index in range(len(ROWS_M)):
+            mark = add(fixture, "body", name=f"mark{index}", gravcomp=1)
+            for axis in np.eye(3):
+                add(mark, "joint", type="slide", axis=axis, damping=100)
+            add(mark, "geom", type="ellipsoid", size=(MARK_M, MARK_M, DOME_M), material="red", mass=0.01, **VISUAL)
+
+
+def _marks_left(joints: np.ndarray) -> np.ndarray:
+    marks = joints.reshape(-1, 3)
+    return marks[marks[:, 2] >= -DOME_M, :2]
+
+
+TABLE_WIPING = TableWiping(shift_m=0.01, turn_deg=10)
