@@ -7,12 +7,12 @@ from rohil_sim.panda import ROBOT_CONTACT
 from rohil_sim.scenes.scene import BenchScene, add_box
 
 OFF_RAD, LATCH_RAD, ON_RAD = np.radians([-20, 20, 40])
-SPRING_NM_PER_RAD, PRELOAD_RAD = 0.035, 0.8
-"""About 2 N at the lever's end to start it, and 10 N near its pivot to finish."""
+SPRING_NM_PER_RAD, PRELOAD_RAD = 0.02, 0.8
+"""About 1 N at the lever's end to start it, and 4 N half-way along it to finish."""
 LEVER_M = 0.014
 GAP_M = 0.005
 """From the lever's centre to the guard on each side, between which the hook must pass."""
-BEFORE_M, UNDER_M = np.array([0, 0.019, -0.0105]), np.array([0, 0.005, -0.0105])
+BEFORE_M, UNDER_M = np.array([0, 0.019, -0.0105]), np.array([0, 0.007, -0.0105])
 """Where the hook's tip goes: down in front of the lever, then in beneath it."""
 
 
@@ -83,7 +83,7 @@ def _is_lined_up(tip: np.ndarray) -> bool:
 
 def _is_hooked(tip: np.ndarray, joints: np.ndarray) -> bool:
     lifting = joints[0] > OFF_RAD + 0.1
-    beneath = abs(tip[0]) < GAP_M and tip[1] < UNDER_M[1] + 0.004 and tip[2] < tip[1] * np.tan(joints[0])
+    beneath = abs(tip[0]) < GAP_M and tip[1] < UNDER_M[1] + 0.003 and tip[2] < tip[1] * np.tan(joints[0])
     return bool(lifting or beneath)
 
 
