@@ -1,0 +1,1 @@
+"""Episodes to and from other tools' formats."""
