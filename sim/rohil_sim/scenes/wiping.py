@@ -10,12 +10,13 @@ CIRCLE_M, SPONGE_M, MARK_M = 0.032, 0.012, 0.004
 """Radii."""
 ROWS_M, ROW_JITTER_M = (-0.018, 0.0, 0.018), 0.003
 """Each third of the circle, along x, gets one mark."""
-PRESS_N, RUB_M = 3.0, 0.005
+MAX_SIDESTEP_M = 0.024
+"""From one mark to the next, along y. A mark further aside would lie outside the wrist camera's view."""
+PRESS_N, RUB_M = 3.0, 0.004
 """A mark goes once the sponge, pressed this hard with the mark's centre 2 mm inside its edge, has slid this far."""
 REACH_M = SPONGE_M - 0.002
-DOME_M = 0.0004
-"""A mark is a flat dome that sinks into the board as it wears, and so shrinks."""
-GONE_M = -2 * DOME_M
+DOME_M, WORN_M, GONE_M = 0.0004, -0.0002, -0.001
+"""A mark is a flat dome that sinks into the board as it wears. It stays easy to see until it is gone."""
 
 
 class TableWiping(BenchScene):
@@ -23,15 +24,17 @@ class TableWiping(BenchScene):
 
     def draw_joints(self, rng: np.random.Generator) -> np.ndarray:
         x = np.add(ROWS_M, rng.uniform(-ROW_JITTER_M, ROW_JITTER_M, len(ROWS_M)))
-        y = rng.uniform(-1, 1, len(x)) * np.sqrt((CIRCLE_M - MARK_M - 0.001) ** 2 - x**2)
-        return np.column_stack([x, y, np.zeros(len(x))]).ravel()
+        while True:
+            y = rng.uniform(-1, 1, len(x)) * np.sqrt((CIRCLE_M - MARK_M - 0.001) ** 2 - x**2)
+            if abs(np.diff(y)).max() < MAX_SIDESTEP_M:
+                return np.column_stack([x, y, np.zeros(len(x))]).ravel()
 
     def next_joints(self, joints: np.ndarray, error: np.ndarray, pressing_n: float, moved_m: float) -> np.ndarray:
         if pressing_n < PRESS_N:
             return joints
         marks = joints.reshape(-1, 3).copy()
-        marks[np.linalg.norm(marks[:, :2] + error[:2], axis=1) < REACH_M, 2] -= DOME_M * moved_m / RUB_M
-        marks[marks[:, 2] < -DOME_M, 2] = GONE_M
+        marks[np.linalg.norm(marks[:, :2] + error[:2], axis=1) < REACH_M, 2] += WORN_M * moved_m / RUB_M
+        marks[marks[:, 2] < WORN_M, 2] = GONE_M
         return marks.ravel()
 
     def succeeded(self, error: np.ndarray, joints: np.ndarray) -> bool:
@@ -77,7 +80,7 @@ class TableWiping(BenchScene):
 
 def _marks_left(joints: np.ndarray) -> np.ndarray:
     marks = joints.reshape(-1, 3)
-    return marks[marks[:, 2] >= -DOME_M, :2]
+    return marks[marks[:, 2] >= WORN_M, :2]
 
 
 TABLE_WIPING = TableWiping(shift_m=0.01, turn_deg=10)
