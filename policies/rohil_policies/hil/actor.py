@@ -56,7 +56,7 @@ class Actor:
                 raise RohilError(f"{failures} demonstrations in a row failed; check the task's reward and frame")
 
     def teach(self, learner: LearnerLink, steps: int, lockstep: bool, on_episode: Callable[[Episode], None]) -> None:
-        """Train until the run holds `steps` online steps.
+        """Train until the run holds `steps` online steps, or none if its recipe is not `online`.
 
         In lockstep the learner works on one episode while the next is played, and the actor waits for it.
         """
@@ -74,7 +74,7 @@ class Actor:
             seen.append(policy.see(observation))
             return policy.act(seen[-1], explore=True)
 
-        while self.tally.steps < steps:
+        while self._training.recipe.online and self.tally.steps < steps:
             seen.clear()
             if episode := self._rollout(act, "supervise", max_steps=steps - self.tally.steps):
                 path, encoded = self._store(episode), policy.featurizer.encode(episode, seen)

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 
+from rohil_policies.baselines.methods import make_replay, make_trainer
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
 from rohil_policies.hil.features import Layout
 from rohil_policies.hil.policy import write_checkpoint
 from rohil_policies.hil.recipes import Training
-from rohil_policies.hil.replay import Replay
-from rohil_policies.hil.sac import Sac, weights_of
+from rohil_policies.hil.sac import weights_of
 from rohil_workcell.errors import InputError
 
 CHECKPOINT_STEPS = 500
@@ -32,20 +32,20 @@ class Learner:
     def __init__(self, run: RunFolder, training: Training, layout: Layout) -> None:
         self._run, self._training = run, training
         torch.manual_seed(training.seed)
-        self._sac = Sac(training.recipe, layout)
+        self._trainer = make_trainer(training.recipe, layout)
         if run.learner.exists():
             try:
-                self._sac.restore(read_arrays(run.learner, "learner"))
+                self._trainer.restore(read_arrays(run.learner, "learner"))
             except (KeyError, RuntimeError):
                 raise InputError(f"{run.learner}: its networks do not fit this run's task and recipe") from None
-        self.replay = Replay(training.recipe, np.random.default_rng([training.seed, self.updates]))
+        self.replay = make_replay(training.recipe, np.random.default_rng([training.seed, self.updates]))
         self._steps = -training.inherited_steps
         self._has_everything = False
         self._board = SummaryWriter(str(run.tensorboard), filename_suffix=".learner")
 
     @property
     def updates(self) -> int:
-        return self._sac.updates
+        return self._trainer.updates
 
     @property
     def owed(self) -> int:
@@ -59,7 +59,7 @@ class Learner:
         self._has_everything = not more
 
     def update(self) -> None:
-        losses = self._sac.update(self.replay.sample())
+        losses = self._trainer.update(self.replay.sample())
         if self.updates % LOG_UPDATES == 1:
             for name, loss in losses.items():
                 self._board.add_scalar(f"loss/{name}", loss.item(), self.updates)
@@ -73,7 +73,7 @@ class Learner:
             self.update()
 
     def weights(self) -> Weights:
-        return Weights(self.updates, weights_of(self._sac.average))
+        return Weights(self.updates, weights_of(self._trainer.average))
 
     def save(self) -> None:
         if not self.updates:
@@ -81,7 +81,7 @@ class Learner:
         recipe = self._training.recipe
         online_updates = self.updates - recipe.pretraining_updates
         checkpoint = self._run.checkpoint_at(max(online_updates, 0) // recipe.updates_per_step)
-        write_arrays(self._run.learner, self._sac.to_arrays(), "learner")
+        write_arrays(self._run.learner, self._trainer.to_arrays(), "learner")
         if online_updates >= 0 and not checkpoint.exists():
             write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
         self._board.flush()

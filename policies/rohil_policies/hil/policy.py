@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import torch
 
+from rohil_policies.baselines.methods import make_agent
 from rohil_policies.data.tensors import Arrays, nest, read_arrays, unnest, write_arrays
 from rohil_policies.hil.features import Featurizer, Layout
-from rohil_policies.hil.networks import Agent
 from rohil_policies.hil.recipes import Recipe
+from rohil_policies.hil.rollout import HasMemory
 from rohil_policies.hil.sac import tensors_of
 from rohil_workcell.errors import InputError
 
@@ -17,7 +18,7 @@ from rohil_workcell.errors import InputError
 class Policy:
     def __init__(self, featurizer: Featurizer) -> None:
         self.featurizer = featurizer
-        self._agent = Agent(featurizer.recipe, featurizer.layout).eval()
+        self._agent = make_agent(featurizer.recipe, featurizer.layout).eval()
 
     @classmethod
     def from_checkpoint(cls, path: Path, recipe: Recipe, layout: Layout) -> Self:
@@ -31,6 +32,11 @@ class Policy:
 
     def load(self, weights: Arrays) -> None:
         self._agent.load_state_dict(tensors_of(weights))
+
+    def reset(self) -> None:
+        """An episode starts. `rollout` calls this."""
+        if isinstance(self._agent, HasMemory):
+            self._agent.reset()
 
     def __call__(self, observation: Arrays) -> np.ndarray:
         return self.act(self.see(observation), explore=False)

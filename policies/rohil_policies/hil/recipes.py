@@ -1,4 +1,6 @@
-"""The settings of the one SAC implementation."""
+"""The settings of the one SAC implementation, and of the baselines beside it."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -8,6 +10,7 @@ from rohil_workcell.files import Section
 class Recipe(Section):
     """The defaults are HIL-SERL's published settings."""
 
+    method: Literal["sac", "bc", "hg-dagger", "ibrl", "act"] = "sac"
     trunk_stages: int = 4
     """How many of ResNet-18's four stages run."""
     grid: int = 4
@@ -42,6 +45,18 @@ class Recipe(Section):
     """Trains the encoder to tell how far the tool is from where a successful episode ended."""
     average_tau: float = 1
     """The policy that acts is a running average of the learner's weights, at this rate."""
+    chunk_steps: int = 1
+    """How many actions ACT predicts at once."""
+
+    @property
+    def online(self) -> bool:
+        """Whether the policy acts in training, or learns from the demonstrations alone."""
+        return self.method not in ("bc", "act")
+
+    @property
+    def has_plain_agent(self) -> bool:
+        """Whether its checkpoints hold the actor-critic `Agent`, and nothing else."""
+        return self.method == "sac"
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps
@@ -79,4 +94,13 @@ RECIPES = {
         outcome_weight=3,
         average_tau=0.005,
     ),
+}
+_BASELINES: dict[str, dict[str, object]] = {
+    "bc": {"pretraining_updates": 3000},
+    "hg-dagger": {"pretraining_updates": 3000},
+    "ibrl": {"average_tau": RECIPES["default"].target_tau},
+    "act": {"pretraining_updates": 4000, "batch_size": 32, "chunk_steps": 5, "imitation_weight": 1},
+}
+RECIPES |= {
+    name: RECIPES["default"].model_copy(update={"method": name, **changes}) for name, changes in _BASELINES.items()
 }

@@ -104,6 +104,9 @@ class Replay:
         half = self._recipe.batch_size // 2
         buffers = (self.online or self.demonstrations, self.demonstrations)
         rows = np.concatenate([buffer[self._rng.integers(len(buffer), size=half)] for buffer in buffers])
+        return self._batch(rows)
+
+    def _batch(self, rows: np.ndarray) -> Batch:
         arrays = {name: column[rows] for name, column in self._table.items() if name != "pixels"}
         following = arrays.pop("next")
         arrays["next_state"] = self._table["state"][following]

@@ -1,13 +1,20 @@
 """Running one episode."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import gymnasium as gym
 import numpy as np
 
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
+
+
+@runtime_checkable
+class HasMemory(Protocol):
+    """What acts on earlier steps too, and must forget them when an episode starts."""
+
+    def reset(self) -> None: ...
 
 
 def episode_seed(purpose: str, *numbers: int) -> int:
@@ -20,6 +27,8 @@ def rollout(
 ) -> Episode | None:
     """An episode with the operator in `role`, cut off after `max_steps`. None if they discard it."""
     observation, info = env.reset(seed=seed, options={"role": role})
+    if isinstance(act, HasMemory):
+        act.reset()
     observations, records, steps = [observation], [info.get("record", {})], list[dict[str, Any]]()
     terminated = truncated = False
     while not (terminated or truncated):

@@ -1,9 +1,10 @@
-"""The one SAC update. Every recipe is this update with other settings."""
+"""The one SAC update. Every recipe with a critic is this update with other settings."""
 
 from copy import deepcopy
+from typing import Generic, TypeVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rohil_policies.data.tensors import Arrays, nest, unnest
@@ -13,18 +14,63 @@ from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
 
 Losses = dict[str, Tensor]
+Network = TypeVar("Network", bound=nn.Module)
 
 
-class Sac:
-    def __init__(self, recipe: Recipe, layout: Layout) -> None:
-        self._recipe, self._motion_size = recipe, layout.motion_size
-        self.agent = Agent(recipe, layout)
-        self.target = deepcopy(self.agent).requires_grad_(False).eval()
-        self.average = deepcopy(self.target)
-        self._parameters = list(self.agent.parameters())
-        self._followers = list(self.target.parameters()), list(self.average.parameters())
+class Trainer(Generic[Network]):
+    """A network, its optimiser, and the running average of it that acts."""
+
+    def __init__(self, recipe: Recipe, agent: Network) -> None:
+        self._recipe, self.agent = recipe, agent
+        self.average = deepcopy(agent).requires_grad_(False).eval()
+        self._parameters, self._averaged = list(agent.parameters()), list(self.average.parameters())
         self._optimizer = torch.optim.Adam(self._parameters, recipe.learning_rate, fused=True)
         self.updates = 0
+
+    def _descend(self, loss: Tensor) -> None:
+        recipe = self._recipe
+        if recipe.halving_updates:
+            self._optimizer.param_groups[0]["lr"] = recipe.learning_rate / (1 + self.updates / recipe.halving_updates)
+        self._optimizer.zero_grad()
+        loss.backward()
+        self._optimizer.step()
+        self.updates += 1
+        # The average forgets its random start quickly.
+        self._follow(self._averaged, max(recipe.average_tau, min(1, 10 / self.updates)))
+
+    @torch.no_grad()
+    def _follow(self, followers: list[nn.Parameter], rate: float) -> None:
+        torch._foreach_lerp_(followers, self._parameters, rate)  # type: ignore[arg-type]
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"updates": torch.tensor(self.updates).numpy()}
+        for name, network in self._networks().items():
+            arrays |= nest(name, weights_of(network))
+        for index, moments in self._optimizer.state_dict()["state"].items():
+            arrays |= nest(f"adam/{index}", {name: tensor.numpy() for name, tensor in moments.items()})
+        return arrays
+
+    def restore(self, arrays: Arrays) -> None:
+        self.updates = int(arrays["updates"])
+        for name, network in self._networks().items():
+            network.load_state_dict(tensors_of(unnest(name, arrays)))
+        moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
+        self._optimizer.load_state_dict(
+            self._optimizer.state_dict() | {"state": {i: m for i, m in moments.items() if m}}
+        )
+
+    def _networks(self) -> dict[str, nn.Module]:
+        return {"agent": self.agent, "average": self.average}
+
+
+class Sac(Trainer[Agent]):
+    agent_class = Agent
+
+    def __init__(self, recipe: Recipe, layout: Layout) -> None:
+        super().__init__(recipe, self.agent_class(recipe, layout))
+        self._motion_size = layout.motion_size
+        self.target = deepcopy(self.average)
+        self._targeted = list(self.target.parameters())
 
     def update(self, batch: Batch) -> Losses:
         recipe = self._recipe
@@ -43,7 +89,7 @@ class Sac:
             following = agent.encoder(batch.next_state, batch.next_pixels)
             following_for_target = target.encoder(batch.next_state, batch.next_pixels)
             next_action, _ = squashed_sample(*agent.actor(following))
-            next_value = target.critics(following_for_target, next_action).amin(dim=1)
+            next_value = self.next_value(batch, following_for_target, next_action)
         values = agent.critics(embedding, batch.action[:, : self._motion_size])
         losses = {"critic": bellman_loss(values, batch.reward, batch.discount, next_value)}
         if agent.grip_critic and target.grip_critic:  # Double DQN.
@@ -53,6 +99,9 @@ class Sac:
             values = agent.grip_critic(embedding).gather(1, batch.action[:, -1:].round().long() + 1)
             losses["grip"] = bellman_loss(values, batch.reward + batch.gripper_penalty, batch.discount, next_value)
         return losses
+
+    def next_value(self, batch: Batch, following: Tensor, action: Tensor) -> Tensor:
+        return self.target.critics(following, action).amin(dim=1)
 
     def actor_losses(self, batch: Batch, embedding: Tensor) -> Losses:
         """The critics are held still here, and only imitation reaches the encoder."""
@@ -72,38 +121,11 @@ class Sac:
         return losses
 
     def _descend(self, loss: Tensor) -> None:
-        recipe = self._recipe
-        if recipe.halving_updates:
-            self._optimizer.param_groups[0]["lr"] = recipe.learning_rate / (1 + self.updates / recipe.halving_updates)
-        self._optimizer.zero_grad()
-        loss.backward()
-        self._optimizer.step()
-        self.updates += 1
-        # The average forgets its random start quickly.
-        rates = recipe.target_tau, max(recipe.average_tau, min(1, 10 / self.updates))
-        with torch.no_grad():
-            for followers, rate in zip(self._followers, rates, strict=True):
-                torch._foreach_lerp_(followers, self._parameters, rate)  # type: ignore[arg-type]
+        super()._descend(loss)
+        self._follow(self._targeted, self._recipe.target_tau)
 
-    def to_arrays(self) -> Arrays:
-        arrays = {"updates": torch.tensor(self.updates).numpy()}
-        for name, network in self._networks().items():
-            arrays |= nest(name, weights_of(network))
-        for index, moments in self._optimizer.state_dict()["state"].items():
-            arrays |= nest(f"adam/{index}", {name: tensor.numpy() for name, tensor in moments.items()})
-        return arrays
-
-    def restore(self, arrays: Arrays) -> None:
-        self.updates = int(arrays["updates"])
-        for name, network in self._networks().items():
-            network.load_state_dict(tensors_of(unnest(name, arrays)))
-        moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
-        self._optimizer.load_state_dict(
-            self._optimizer.state_dict() | {"state": {i: m for i, m in moments.items() if m}}
-        )
-
-    def _networks(self) -> dict[str, Agent]:
-        return {"agent": self.agent, "target": self.target, "average": self.average}
+    def _networks(self) -> dict[str, nn.Module]:
+        return super()._networks() | {"target": self.target}
 
 
 def bellman_loss(values: Tensor, reward: Tensor, discount: Tensor, next_value: Tensor) -> Tensor:
