@@ -37,7 +37,7 @@ class Arguments(Section):
     learner: Annotated[Literal["local"], AnyCase] = "local"
     """Where the learner runs."""
     recipe: Annotated[str, AnyCase] | None = None
-    """default or hil-serl."""
+    """default, hil-serl, bc, hg-dagger, ibrl or act."""
     steps: Annotated[int | None, WholeNumber] = Field(None, ge=0, le=10_000_000)
     """Online steps to train until. Default: the task's."""
     episodes: int | None = Field(None, ge=1, le=1_000_000)
@@ -46,6 +46,10 @@ class Arguments(Section):
     """Default: the run's, or 0."""
     realtime: bool = False
     """Run the simulator in real time even with no person at it."""
+    lighting: str | None = Field(None, max_length=4096)
+    """The simulator's light: a built-in name, a YAML file or an HDRI. Default: the source light."""
+    shift: float | None = Field(None, ge=0, le=1)
+    """How far to go from the source light (0) to that lighting (1). Default: 1."""
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:

@@ -1,7 +1,7 @@
 """Training and evaluating in one process, in simulation and without ROS."""
 
 from rohil import session
-from rohil.devices import open_workcell
+from rohil.devices import build_world, open_workcell
 from rohil.plan import Plan
 from rohil_policies.data.run import RunFolder
 from rohil_policies.hil.learner import Learner
@@ -18,5 +18,7 @@ def train(plan: Plan) -> session.Result:
 
 
 def evaluate(plan: Plan) -> session.Result:
-    with open_workcell(plan) as (cell, _):
-        return session.evaluate(session.judged_by_scene(plan), cell)
+    world = build_world(plan)
+    world.sees_depth = False  # Only recordings use it.
+    with open_workcell(plan, world=world) as (cell, _):
+        return session.evaluate(session.judged_by_scene(plan), cell, world.relight)

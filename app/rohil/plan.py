@@ -12,6 +12,7 @@ from rohil_calibration.calibration import load_calibration
 from rohil_policies.data.tensors import read_arrays
 from rohil_policies.hil.recipes import RECIPES, Training
 from rohil_policies.hil.restart import roll_back
+from rohil_sim.lighting.conditions import Lighting, load_lights
 from rohil_sim.scenes import scene_for
 from rohil_workcell.bench import Bench, load_bench
 from rohil_workcell.devices import Mount
@@ -31,6 +32,11 @@ class Setup(BaseModel, frozen=True):
     task: Task
     bench: Bench
     seed: int
+    lighting: str | None = None
+    """What the user called the lights."""
+    lights: dict[str, Lighting] = {}
+    """By name. The simulator starts under the first, or with none under its source light."""
+    shift: float = 0
 
     @property
     def attended(self) -> bool:
@@ -69,6 +75,10 @@ class Plan(Setup, frozen=True):
 def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, seed: int = 0) -> Setup:
     """`bench` stands in for the arguments' file, and `seed` serves where they give none."""
     real = arguments.robot == "real"
+    if real and (arguments.lighting is not None or arguments.shift is not None):
+        raise InputError("lighting and shift are for the simulator, but robot is real; drop them")
+    if arguments.shift is not None and arguments.lighting is None:
+        raise InputError("shift is given, but no lighting to shift to; name one, or drop the shift")
     teleop = arguments.teleop or ("spacemouse" if real else "scripted")
     if real and teleop not in ("spacemouse", "keyboard"):
         raise InputError(f"teleop is {teleop}; a real robot needs a person, at spacemouse or keyboard")
@@ -82,7 +92,11 @@ def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, see
     seed = seed if arguments.seed is None else arguments.seed
     setup = Setup(robot=arguments.robot, robot_ip=arguments.robot_ip, teleop=teleop, task=task, bench=bench, seed=seed)
     check_devices(setup, arguments.bench)
-    return setup
+    if arguments.lighting is None:
+        return setup
+    lights, shift = load_lights(arguments.lighting), 1.0 if arguments.shift is None else arguments.shift
+    name = next(iter(lights)) if len(lights) == 1 else arguments.lighting.strip().lower()
+    return setup.model_copy(update={"lighting": name, "lights": lights, "shift": shift})
 
 
 def check_devices(setup: Setup, bench_file: Path | None) -> None:
@@ -106,7 +120,7 @@ def check_devices(setup: Setup, bench_file: Path | None) -> None:
             raise InputError(f"{library} is not installed; install rohil with its `hardware` extra")
 
 
-def make_plan(arguments: Arguments, *, blind: bool = False) -> Plan:
+def make_plan(arguments: Arguments, *, blind: bool = False, light_sets: bool = False) -> Plan:
     """Also makes the run folder, or brings it up to date, once all has been checked."""
     learning = arguments.mode in ("train", "record")
     if not learning and (arguments.source or not arguments.run):
@@ -120,6 +134,9 @@ def make_plan(arguments: Arguments, *, blind: bool = False) -> Plan:
     task = _choose_task(arguments, earlier, blind)
     simulated_bench = earlier.bench if earlier and earlier.settings.robot == "sim" and not arguments.bench else None
     setup = make_setup(arguments, task, simulated_bench, earlier.settings.training.seed if earlier else 0)
+    if len(setup.lights) > 1 and not light_sets:
+        names = ", ".join(setup.lights)
+        raise InputError(f"lighting {setup.lighting} is a set, which only `rohil eval` takes; name one of {names}")
     _check_reward(setup, learning)
     run = Run(arguments.run or _new_folder(task), _settings(arguments, setup, earlier, resumes), task, setup.bench)
     plan = Plan(

@@ -1,11 +1,12 @@
 """What the actor does in each mode. The same code runs in one process and in the actor node."""
 
 import json
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,7 @@ from rohil_policies.hil.actor import Actor, LearnerLink
 from rohil_policies.hil.evaluation import Trial, summarise, trials
 from rohil_policies.hil.features import Layout
 from rohil_policies.hil.policy import Policy
+from rohil_sim.lighting.conditions import Lighting
 from rohil_workcell.control import Workcell
 from rohil_workcell.env import WorkcellEnv, action_space, observation_space
 from rohil_workcell.files import write_atomically
@@ -83,8 +85,11 @@ def _teach(plan: Plan, actor: Actor, learner: LearnerLink) -> int:
     return learner.weights().updates
 
 
-def evaluate(plan: Plan, cell: Workcell) -> Result:
-    """Run the checkpoint and write a report. Ctrl-C ends it early, with the trials so far."""
+def evaluate(plan: Plan, cell: Workcell, relight: Callable[[Lighting, float], None] | None = None) -> Result:
+    """Run the checkpoint and write a report. Ctrl-C ends it early, with the trials so far.
+
+    A set of lights needs `relight`: they take turns, so the first trials, which are filmed, show them all.
+    """
     if plan.task.reward.source == "button" and not plan.attended:
         plan = judged_by_scene(plan)
     run, results = RunFolder(plan.run), list[Trial]()
@@ -92,26 +97,32 @@ def evaluate(plan: Plan, cell: Workcell) -> Result:
     plan = plan.model_copy(update={"checkpoint": int(checkpoint.stem)})
     policy = Policy.from_checkpoint(checkpoint, plan.training.recipe, layout_of(plan.task))
     total = plan.episodes or (None if plan.mode == "deploy" else EVALUATION_EPISODES)
-    report = run.reports / f"{timestamp()}-step{plan.checkpoint}-seed{plan.seed}.json"
+    report = run.reports / f"{timestamp()}-step{plan.checkpoint}-seed{plan.seed}-{secrets.token_hex(3)}.json"
     filming = bool(plan.task.cameras) and plan.mode != "deploy"
     with ExitStack() as stack, suppress(KeyboardInterrupt):
         stack.callback(_write_report, report, plan, results)  # However it ends, robot time is not thrown away.
         env = stack.enter_context(make_env(plan.task, cell))
         video = stack.enter_context(Video(report.with_suffix(".mp4"), plan.task))
         show = stack.enter_context(progress("trials", total))
-        for episode in islice(trials(env, policy, plan.seed), total):
-            results.append(Trial.of(episode))
+        episodes = trials(env, policy, plan.seed, cell.scene if plan.stepped and plan.mode != "deploy" else None)
+        for light in islice(cycle([*plan.lights] or [""]), total):
+            if light and relight:
+                relight(plan.lights[light], plan.shift)
+            episode = next(episodes)
+            results.append(Trial.of(episode, light or None))
             if filming and len(results) <= FILMED_EPISODES:
                 video.add(episode)
             show(len(results), f"{sum(trial.succeeded for trial in results)} succeeded")
     if not results:
         raise KeyboardInterrupt
     files = {"report": str(report), "video": str(video.path) if filming else None}
-    return summarise(results, plan.task.period_s) | {"checkpoint": plan.checkpoint} | files
+    lit = {"lighting": plan.lighting, "shift": plan.shift} if plan.lights else {}
+    return summarise(results, plan.task.period_s) | lit | {"checkpoint": plan.checkpoint} | files
 
 
 def _write_report(path: Path, plan: Plan, results: list[Trial]) -> None:
     if results:
         conditions = {"version": 1, "robot": plan.robot, "checkpoint": plan.checkpoint, "seed": plan.seed}
+        conditions |= {"lighting": plan.lighting, "shift": plan.shift}
         content = conditions | summarise(results, plan.task.period_s) | {"trials": list(map(asdict, results))}
         write_atomically(path, json.dumps(content).encode())

@@ -15,7 +15,7 @@ def noisy_color(color: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return value.round().clip(0, 255).astype(np.uint8)
 
 
-def noisy_depth(depth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    noisy = depth + DEPTH_NOISE_PER_M * depth**2 * rng.standard_normal(depth.shape, np.float32)
+def noisy_depth(depth: np.ndarray, standard_noise: np.ndarray) -> np.ndarray:
+    noisy = depth + DEPTH_NOISE_PER_M * depth**2 * standard_noise
     noisy[:, 1:][abs(np.diff(depth, axis=1)) > HOLE_AT_STEP_M] = 0  # Only one of the two eyes sees past an edge.
     return noisy

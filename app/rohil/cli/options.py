@@ -16,6 +16,7 @@ Checkpoint = Annotated[int | None, Option(help="The step of the policy to take. 
 Robot = Annotated[str, Option(help="sim or real.")]
 RobotIp = Annotated[str | None, Option(help="The robot's address; required with --robot real.")]
 Teleop = Annotated[str | None, Option(help="spacemouse, keyboard or scripted. Default: scripted in sim.")]
+Shift = Annotated[float | None, Option(help="How far from the source light (0) to that lighting (1). Default: 1.")]
 
 
 def arguments(**given: object) -> "Arguments":

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from rohil.cli.options import AsJson, BenchFile, Checkpoint, Seed, TaskName, arguments
+from rohil.cli.options import AsJson, BenchFile, Checkpoint, Seed, Shift, TaskName, arguments
 from rohil.output import print_result
 
 app = Typer()
@@ -19,7 +19,7 @@ def hil(words: Words = None, as_json: AsJson = False) -> None:
     """Start the ROS 2 graph, as `ros2 launch rohil hil.launch.py` does.
 
     The names are robot, sim, task, teleop, mode, bench, checkpoint, from, run, robot_ip, learner, recipe, steps,
-    episodes, seed and realtime. Ctrl-C saves, and the same run:= resumes.
+    episodes, seed, realtime, lighting and shift. Ctrl-C saves, and the same run:= resumes.
 
     Example: rohil hil task:=usb_insertion run:=runs/usb
     """
@@ -48,11 +48,13 @@ def train(
     run: Annotated[Path | None, Option(help="An existing run resumes. Default: a new one under runs/.")] = None,
     seed: Seed = None,
     steps: Annotated[int | None, Option(help="Online steps to train until. Default: the task's.")] = None,
-    recipe: Annotated[str | None, Option(help="default or hil-serl.")] = None,
+    recipe: Annotated[str | None, Option(help="default, hil-serl, bc, hg-dagger, ibrl or act.")] = None,
     blind: Annotated[bool, Option("--blind", help="Train with no cameras.")] = False,
     bench: BenchFile = None,
     source: Annotated[Path | None, Option("--from", help="Start from this run's policy and episodes.")] = None,
     checkpoint: Checkpoint = None,
+    lighting: Annotated[str | None, Option(help="A built-in light, a YAML file or an HDRI.")] = None,
+    shift: Shift = None,
     as_json: AsJson = False,
 ) -> None:
     """Train in simulation with the scripted operator, in one process and without ROS.
@@ -69,6 +71,8 @@ def train(
         recipe=recipe,
         bench=bench,
         checkpoint=checkpoint,
+        lighting=lighting,
+        shift=shift,
         **{"from": source},
     )
     plan = make_plan(given, blind=blind)
@@ -85,16 +89,25 @@ def evaluate(
     checkpoint: Checkpoint = None,
     bench: Annotated[Path | None, Option(help="The bench file. Default: the run's.")] = None,
     task: TaskName = None,
+    lighting: Annotated[
+        str | None, Option(help="A built-in light, a YAML file, an HDRI, or the set of lights test or tuning.")
+    ] = None,
+    shift: Shift = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure a policy in simulation, with no operator, and film its first trials.
 
-    Example: rohil eval runs/usb --episodes 100
+    Example: rohil eval runs/usb --episodes 100 --lighting test --shift 0.6
     """
     from rohil.plan import make_plan
 
     given = {"episodes": episodes, "seed": seed, "checkpoint": checkpoint, "bench": bench, "task": task}
-    plan = make_plan(arguments(mode="eval", teleop="none", run=run, **given))
+    light = {"lighting": lighting, "shift": shift}
+    plan = make_plan(arguments(mode="eval", teleop="none", run=run, **given, **light), light_sets=True)
     from rohil import offline
 
-    print_result(offline.evaluate(plan), as_json)
+    result = offline.evaluate(plan)
+    if not as_json:
+        for name, own in result.pop("lights", {}).items():
+            result[f"under {name}"] = f"{own['success_rate']:.2f} of {own['episodes']}"
+    print_result(result, as_json)

@@ -1,7 +1,6 @@
 """Headless, physically based colour and depth from MuJoCo's Filament renderer, on Vulkan."""
 
 import os
-from pathlib import Path
 
 import mujoco
 import numpy as np
@@ -9,11 +8,12 @@ from mujoco import mjrf
 from mujoco.rendering.filament.model_scene import ModelScene
 from wurlitzer import pipes
 
+from rohil_sim.lighting.conditions import Lighting
+from rohil_sim.mujoco.lights import Lights
 from rohil_workcell.errors import DeviceError
 from rohil_workcell.pose import Pose
 
 NEAR_M, FAR_M = 0.01, 4.0
-AMBIENT_LUX = 15_000
 _COLOR, _DEPTH = mjrf.PixelFormat.PIXEL_FORMAT_RGB8, mjrf.PixelFormat.PIXEL_FORMAT_R32F
 
 
@@ -33,31 +33,44 @@ class Renderer:
         except ValueError:
             raise DeviceError("rendering needs Vulkan; run `apt install libvulkan1 mesa-vulkan-drivers`") from None
         self._scene = ModelScene(self._context, model)
-        self._add_ambient_light((Path(mujoco.__file__).parent / "assets" / "ibl.ktx").read_bytes())
+        self._source_candelas = model.light_intensity.copy()
+        self._source = self._lights = Lights(self._context, None, 0, np.zeros(3))
+        self._lights.add_to(self._scene.scene)
+        self._built: dict[tuple[Lighting, float], Lights] = {}
         self._targets: dict[tuple[mjrf.PixelFormat, int, int], mjrf.RenderTarget] = {}
 
-    def render(
-        self, data: mujoco.MjData, eye: Pose, resolution: tuple[int, int], fov_deg: float
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Colour, and depth in metres (0 where there is nothing), through the optical frame `eye`."""
-        width, height = resolution
-        half_height = NEAR_M * np.tan(np.radians(fov_deg / 2))
-        camera = mjrf.Camera(
-            pos=eye.position,
-            forward=eye.rotation[:, 2],
-            up=-eye.rotation[:, 1],
-            frustum_bottom=-half_height,
-            frustum_top=half_height,
-            frustum_near=NEAR_M,
-            frustum_far=FAR_M,
-        )
-        color, nearness = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
+    def relight(self, lighting: Lighting | None, shift: float, aim: np.ndarray) -> None:
+        """Light adds up, so dimming the source to 1 − shift and the target to shift blends their radiance."""
+        if lighting and shift and (lighting, shift) not in self._built:
+            self._built[lighting, shift] = Lights(self._context, lighting, shift, aim)
+        lights = self._built[lighting, shift] if lighting and shift else self._source
+        if lights is not self._lights:
+            self._lights.remove_from(self._scene.scene)
+            lights.add_to(self._scene.scene)
+            self._lights = lights
+
+    def update(self, data: mujoco.MjData, seed: int, time_s: float) -> None:
+        """Pose the bench, and the lights as they are `time_s` into the episode of this seed."""
         self._scene.update(data)
-        self._draw(camera, _COLOR, color)
-        self._draw(camera, _DEPTH, nearness)
+        self._lights.move(seed, time_s)
+        for index, candelas in enumerate(self._source_candelas):
+            lamp = self._scene.get_light(index)
+            lamp.set_intensity(self._lights.source_share * candelas)
+            lamp.set_active(self._lights.source_share > 0)  # A dark lamp would still cost a shadow map.
+
+    def color(self, eye: Pose, resolution: tuple[int, int], fov_deg: float) -> np.ndarray:
+        """Through the optical frame `eye`."""
+        color = np.empty((resolution[1], resolution[0], 3), np.uint8)
+        self._draw(_camera(eye, fov_deg), _COLOR, color)
+        return color
+
+    def depth(self, eye: Pose, resolution: tuple[int, int], fov_deg: float) -> np.ndarray:
+        """In metres; 0 where there is nothing."""
+        nearness = np.empty(resolution[::-1], np.float32)
+        self._draw(_camera(eye, fov_deg), _DEPTH, nearness)
         # The buffer is linear in inverse depth: 1 at the near plane and 0 at the far one.
         depth = 1 / (1 / FAR_M + nearness * (1 / NEAR_M - 1 / FAR_M))
-        return color, np.where(nearness > 0, depth, np.float32(0))
+        return np.where(nearness > 0, depth, np.float32(0))
 
     def _draw(self, camera: mjrf.Camera, pixels: mjrf.PixelFormat, image: np.ndarray) -> None:
         height, width = image.shape[:2]
@@ -75,16 +88,15 @@ class Renderer:
         read.set_buffer(image)
         self._context.wait_for_frame(self._context.render([request], [read]))
 
-    def _add_ambient_light(self, cubemap_ktx: bytes) -> None:
-        config = mjrf.TextureConfig(
-            width=len(cubemap_ktx),
-            height=0,
-            format=mjrf.PixelFormat.PIXEL_FORMAT_KTX,
-            sampler_type=mjrf.SamplerType.TEXTURE_CUBE,
-        )
-        self._cubemap, image = self._context.create_texture(config), mjrf.TextureData()
-        image.set_image(cubemap_ktx)
-        self._cubemap.upload(image)
-        params = mjrf.LightParams(type=mjrf.LightType.LIGHT_IMAGE, texture=self._cubemap, intensity=AMBIENT_LUX)
-        self._ambient = self._context.create_light(params)
-        self._scene.scene.add_light(self._ambient)
+
+def _camera(eye: Pose, fov_deg: float) -> mjrf.Camera:
+    half_height = NEAR_M * np.tan(np.radians(fov_deg / 2))
+    return mjrf.Camera(
+        pos=eye.position,
+        forward=eye.rotation[:, 2],
+        up=-eye.rotation[:, 1],
+        frustum_bottom=-half_height,
+        frustum_top=half_height,
+        frustum_near=NEAR_M,
+        frustum_far=FAR_M,
+    )

@@ -7,6 +7,7 @@ from functools import cached_property
 import mujoco
 import numpy as np
 
+from rohil_sim.lighting.conditions import Lighting
 from rohil_sim.mjcf import wxyz
 from rohil_sim.model import PHYSICS_STEP_S, bench_mjcf
 from rohil_sim.mujoco.arm import MujocoArm
@@ -37,6 +38,9 @@ class MujocoWorld:
         self._past_data = mujoco.MjData(self.model)
         self._past: deque[np.ndarray] = deque(maxlen=1 + round(bench.simulation.camera_delay_s[1] / TICK_S))
         self._ticks = 0
+        self._lighting: Lighting | None = None
+        self._shift = 0.0
+        self.sees_depth = True
         # The fixture's joints come last, and each has one coordinate.
         self._joints = slice(self.model.body("part").jntadr[0] + self.model.body("part").jntnum[0], None)
         self.driver = MujocoArm(self.model, self.data, self._scene.grasp_width_m, bench.simulation.wrench_bias_n)
@@ -59,8 +63,12 @@ class MujocoWorld:
             self._advance_scene()
         self._past.appendleft(self.data.qpos.copy())
 
+    def relight(self, lighting: Lighting | None, shift: float) -> None:
+        """It changes what cameras see, and nothing else."""
+        self._lighting, self._shift = lighting, shift
+
     def restart(self, seed: int) -> None:
-        self._rng = np.random.default_rng(seed)
+        self._begin_episode(seed)
         mujoco.mj_resetData(self.model, self.data)
         self._hold_part(Pose())
         self._set_joints(self._scene.draw_joints(self._rng))
@@ -70,8 +78,8 @@ class MujocoWorld:
         self.arm.tare()
 
     def shuffle(self, seed: int) -> None:
-        self._rng = rng = np.random.default_rng(seed)
-        simulation = self._bench.simulation
+        self._begin_episode(seed)
+        rng, simulation = self._rng, self._bench.simulation
         self._move("fixture", simulation.fixture.pose @ self._scene.draw_offset(rng))
         self._set_joints(self._scene.draw_joints(rng))
         slip = np.repeat([simulation.slip_m, np.radians(simulation.slip_deg)], 3)
@@ -98,15 +106,22 @@ class MujocoWorld:
         past.qpos, past.mocap_pos, past.mocap_quat = self._past[age], self.data.mocap_pos, self.data.mocap_quat
         mujoco.mj_fwdKinematics(self.model, past)
         eye = (_pose_of(past, "tool") if setup.mount == "tool" else Pose()) @ optics.pose.pose
-        color, depth = self.renderer.render(past, eye, setup.resolution, optics.fov_deg)
+        renderer, view = self.renderer, (eye, setup.resolution, optics.fov_deg)
+        renderer.relight(self._lighting, self._shift, self._bench.simulation.fixture.pose.position)
+        renderer.update(past, self._seed, (self._ticks - age - self._first_tick) * TICK_S)
+        color = noisy_color(renderer.color(*view), self._rng)
+        # Drawn even when unused, so that the next frame's noise is the same with and without depth.
+        depth_noise = self._rng.standard_normal(color.shape[:2], np.float32)
+        depth = noisy_depth(renderer.depth(*view), depth_noise) if self.sees_depth else None
         intrinsics = pinhole(setup.resolution[0], setup.resolution[1], optics.fov_deg)
-        return Frame(
-            self.now() - age * TICK_S, noisy_color(color, self._rng), noisy_depth(depth, self._rng), intrinsics
-        )
+        return Frame(self.now() - age * TICK_S, color, depth, intrinsics)
 
     @cached_property
     def renderer(self) -> Renderer:
         return Renderer(self.model)
+
+    def _begin_episode(self, seed: int) -> None:
+        self._seed, self._first_tick, self._rng = seed, self._ticks, np.random.default_rng(seed)
 
     def _advance_scene(self) -> None:
         fixture, arm, joints = _pose_of(self.data, "fixture"), self.driver.state(), self.data.qpos[self._joints]

@@ -1,0 +1,1 @@
+"""The lighting bench: other light than the one that a policy was taught under."""
