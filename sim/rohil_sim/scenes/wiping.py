@@ -50,14 +50,14 @@ class TableWiping(BenchScene):
         return bool(error[2] > -0.001 and (distances[:1] < REACH_M - 0.002).all())
 
     def next_move(self, error: np.ndarray, joints: np.ndarray) -> np.ndarray:
-        """Come down on the far mark, and drag the sponge through each in turn towards the camera."""
+        """Come down just short of the far mark, where it stays in view, and drag the sponge through each in turn."""
         marks = _marks_left(joints)
         way = marks[0] + error[:2] if len(marks) else np.zeros(2)
         distance_m = float(np.linalg.norm(way))
         if error[2] < -0.002:
-            return np.array([*way, error[2] - 0.008, *error[3:]])
+            return np.array([way[0] - SPONGE_M, way[1], error[2] - 0.008, *error[3:]])
         heading = way / distance_m if distance_m > 0.003 else np.array([1.0, 0])
-        return np.array([*0.012 * heading, -0.008, *error[3:]])
+        return np.array([*0.012 * heading, -0.01, *error[3:]])
 
     def add_part(self, assets: Element, part: Element) -> None:
         half_m = 0.003

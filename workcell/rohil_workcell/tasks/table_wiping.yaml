@@ -14,7 +14,7 @@ tip_m: [0, 0, 0.03]
 gripper: false
 
 safety:
-  low_m: [-0.045, -0.045, 0.02]
+  low_m: [-0.055, -0.045, 0.02]
   high_m: [0.045, 0.045, 0.065]
   rotation_deg: [3, 3, 15]
   max_force_n: 40
@@ -24,7 +24,7 @@ reset:
   steps:
     - retract_m: 0.02
     - wait_for_person: draw new marks
-  pose: {position_m: [-0.03, 0, 0.055], rpy_deg: [180, 0, 0]}
+  pose: {position_m: [-0.04, 0, 0.055], rpy_deg: [180, 0, 0]}
   jitter_m: [0.005, 0.005, 0]
   jitter_deg: [0, 0, 2]
 
