@@ -16,6 +16,8 @@ from rohil_workcell.task import Task
 
 AXES = ("along x", "along y", "along z", "about x", "about y", "about z")
 MIN_AGREEMENT = 0.3
+MIN_COMMAND = 0.05
+"""Less is a hand's tremor, which a real arm's friction swallows."""
 MIN_EVIDENCE = 0.2
 """Of action × motion, both in units of the action scale. An axis with less was hardly used."""
 GAIN_RANGE = (0.02, 3.0)
@@ -98,7 +100,8 @@ class Survey:
         if not self.episodes:
             return []
         commands, motions = np.concatenate(self._commands), np.concatenate(self._motions)
-        along, evidence = (commands * motions).sum(axis=0), abs(commands * motions).sum(axis=0)
+        products = commands * motions * (abs(commands) > MIN_COMMAND)
+        along, evidence = products.sum(axis=0), abs(products).sum(axis=0)
         wrong = (evidence > MIN_EVIDENCE) & (along < MIN_AGREEMENT * evidence)
         if wrong.any():
             return [f"the tool does not move as the actions say {', '.join(np.compress(wrong, AXES))}"]

@@ -42,7 +42,7 @@ def import_run(path: Path, out: Path, arguments: Arguments, mapping: Path | None
         episodes = exported_episodes(Dataset(path), run.task)
     elif is_lerobot:
         columns = read_yaml(mapping, LeRobotMapping) if mapping else LeRobotMapping()
-        episodes = foreign_episodes(Dataset(path), run.task, columns)
+        episodes = foreign_episodes(Dataset(path), run.task, run.bench.task_frame.pose, columns)
     else:
         experiment = read_yaml(mapping, HilSerlMapping) if mapping else HilSerlMapping()
         episodes = chain.from_iterable(read_demonstrations(file, run.task, experiment) for file in pickles)

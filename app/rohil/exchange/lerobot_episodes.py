@@ -21,6 +21,7 @@ from rohil_workcell.pose import Pose, rotate_spatial
 from rohil_workcell.task import Task
 
 MAX_REACH_M = 3.0
+MAX_START_ERROR_DEG = 30.0
 
 
 def exported_episodes(dataset: Dataset, task: Task) -> Iterator[Episode]:
@@ -38,7 +39,7 @@ def exported_episodes(dataset: Dataset, task: Task) -> Iterator[Episode]:
             )
 
 
-def foreign_episodes(dataset: Dataset, task: Task, mapping: LeRobotMapping) -> Iterator[Episode]:
+def foreign_episodes(dataset: Dataset, task: Task, task_frame: Pose, mapping: LeRobotMapping) -> Iterator[Episode]:
     with blaming(dataset.root):
         check_rate(dataset.info.fps, task)
         short = {name: theirs.removeprefix(layout.IMAGES) for name, theirs in mapping.cameras.items()}
@@ -48,7 +49,19 @@ def foreign_episodes(dataset: Dataset, task: Task, mapping: LeRobotMapping) -> I
             raise InputError("it does not say what its numbers mean; describe state and action in --mapping")
     for rows in dataset.episodes():
         with blaming(f"{dataset.root}: episode {rows.entry.episode_index}"):
+            if mapping.state:
+                _check_start(_poses(rows, mapping.state.pose)[0], task, task_frame)
             yield _episode(rows, task, mapping, cameras)
+
+
+def _check_start(first: Pose, task: Task, task_frame: Pose) -> None:
+    """A misread orientation turns actions and motion alike, so their agreement does not show it."""
+    degrees = np.degrees(first.distance_to(task_frame @ task.reset.pose.pose)[1])
+    if degrees > MAX_START_ERROR_DEG + np.linalg.norm(task.reset.jitter_deg):
+        raise InputError(
+            f"the tool starts {degrees:.0f}° from the reset.pose of task {task.name}; "
+            "check the orientation in --mapping, the task, and the bench's task_frame"
+        )
 
 
 def _episode(rows: Rows, task: Task, mapping: LeRobotMapping, cameras: dict[str, str]) -> Episode:
