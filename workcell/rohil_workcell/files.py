@@ -109,6 +109,9 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
         raise InputError(f"{path}: {error.strerror}") from None
     except MarkedYAMLError as error:
         problem = " ".join(str(error.problem).split())[:200]
+        before, pasted, _ = text.partition("\N{NO-BREAK SPACE}".encode())
+        if pasted:  # It looks like a space, and YAML stumbles only further on.
+            problem += f"; line {len((before + pasted).splitlines())} has a no-break space, so retype its spaces"
         raise InputError(f"{path}: line {error.problem_mark.line + 1}: {problem}") from None
     except YAMLError as error:
         raise InputError(f"{path}: not UTF-8 YAML: {str(error).splitlines()[0]}") from None
