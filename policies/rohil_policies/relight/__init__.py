@@ -1,0 +1,1 @@
+"""RoHIL's first stage: recorded frames under other lights."""
