@@ -33,7 +33,7 @@ class ChunkReplay(OperatorReplay):
         rows = self._operator_rows()
         ahead = np.minimum(rows[:, None] + np.arange(self._recipe.chunk_steps), len(self._table["action"]) - 1)
         # The row of an episode's last observation is in no buffer, so it breaks a chunk as a pause does.
-        unbroken = np.logical_and.accumulate(np.isin(ahead, self.demonstrations[np.s_[:]]), axis=1)
+        unbroken = np.logical_and.accumulate(np.isin(ahead, self.demonstrations[:]), axis=1)
         chunk, in_chunk = self._table["action"][ahead], unbroken & self._table["imitate"][ahead]
         return ChunkBatch(**vars(self._batch(rows)), chunk=torch.from_numpy(chunk), in_chunk=torch.from_numpy(in_chunk))
 

@@ -56,7 +56,7 @@ class _Column:
     def __len__(self) -> int:
         return self._length
 
-    def __getitem__(self, index: np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
+    def __getitem__(self, index: slice | np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
         return self._store[index]
 
     def extend(self, rows: np.ndarray) -> None:
