@@ -1,6 +1,8 @@
 """High-dynamic-range panoramas of the light that reaches one point."""
 
+import io
 import re
+from contextlib import redirect_stdout
 from pathlib import Path
 
 import cv2
@@ -25,7 +27,7 @@ def read_hdri(path: Path) -> np.ndarray:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MB; use a smaller version")
     try:
-        with pipes():  # Both libraries print their complaints, and ours is one line.
+        with pipes(), redirect_stdout(io.StringIO()):  # Both libraries print their complaints, and ours is one line.
             radiance = _read_exr(path) if path.suffix.lower() == ".exr" else _read_hdr(path)
     except (OSError, RuntimeError, ValueError, IndexError, cv2.error):
         raise InputError(f"{path}: not a readable {path.suffix} image; it may be damaged or cut short") from None
