@@ -122,7 +122,7 @@ def evaluate(plan: Plan, cell: Workcell, relight: Callable[[Lighting, float], No
 
 def _write_report(path: Path, plan: Plan, results: list[Trial]) -> None:
     if results:
-        conditions = {"version": 1, "robot": plan.robot, "checkpoint": plan.checkpoint, "seed": plan.seed}
+        conditions: Result = {"version": 1, "robot": plan.robot, "checkpoint": plan.checkpoint, "seed": plan.seed}
         conditions |= {"lighting": plan.lighting, "shift": plan.shift}
         content = conditions | summarise(results, plan.task.period_s) | {"trials": list(map(asdict, results))}
         write_atomically(path, json.dumps(content).encode())

@@ -46,8 +46,10 @@ class Cubemap:
         rows, columns = np.arccos(z) / np.pi * height, (0.5 - np.arctan2(y, x) / (2 * np.pi)) * width
         towards, solid_angles = directions(height, width)
         normals = _texel_directions(16)
-        cosines = (np.float32(normals @ _FROM_Y_UP.T) @ np.float32(towards.reshape(-1, 3).T)).clip(min=0)
-        matt = cosines @ np.float32(sky * solid_angles[..., None]).reshape(-1, 3) / np.pi
+        cosines = ((normals @ _FROM_Y_UP.T).astype(np.float32) @ towards.reshape(-1, 3).T.astype(np.float32)).clip(
+            min=0
+        )
+        matt = cosines @ (sky * solid_angles[..., None]).astype(np.float32).reshape(-1, 3) / np.pi
         harmonics = np.linalg.lstsq(_polynomial(normals), matt, rcond=None)[0]
         return cls(sky[rows.astype(int), columns.astype(int)], matt, harmonics)
 
