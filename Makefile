@@ -14,7 +14,7 @@ INSTALLED := .venv/installed-$(or $(ROS_DISTRO),wheels)
 demo: install
 	$(BIN)/rohil hil run:=runs/demo
 
-test: PACKAGES += xvfb xdotool
+test: PACKAGES += xvfb xdotool blender-data
 test: install
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check

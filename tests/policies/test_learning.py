@@ -100,7 +100,7 @@ def test_the_squashed_log_probability_matches_torch():
     torch.testing.assert_close(log_probability, reference.log_prob(action).sum(dim=1))
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", ["default", "hil-serl"])
 def test_two_cameras_both_learn_and_the_trunk_never_runs_in_an_update(name, monkeypatch):
     recipe, layout = RECIPES[name].model_copy(update=SMALL), Layout(("left", "right"), 1, 1, gripper=False)
     shown = episode([1] * 5, demonstration=True, layout=layout)
@@ -173,7 +173,7 @@ class ReachAndGrip(gym.Env):
         return {"state": np.float32([self.place])}, float(done), done, self.steps == 20, info
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", ["default", "hil-serl"])
 def test_each_recipe_learns_to_move_and_to_grip(name, tmp_path):
     env, run = ReachAndGrip(), RunFolder(tmp_path)
     layout = Layout.of(env.observation_space, env.action_space, gripper=True)

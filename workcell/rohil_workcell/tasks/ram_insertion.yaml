@@ -8,7 +8,7 @@ cameras:
   wrist: {size: 128}
 
 control_hz: 10
-episode_steps: 150
+episode_steps: 100
 action_scale: {translation_m: 0.01, rotation_deg: 3}
 tip_m: [0, 0, 0.03]
 gripper: false
