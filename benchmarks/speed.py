@@ -68,7 +68,7 @@ def grown(run: Run, path: Path, steps: int) -> tuple[Run, int]:
 def main(path: Path) -> None:
     run = Run.open(path)
     recipe = run.settings.training.recipe
-    for name in RECIPES:
+    for name in ("default", "hil-serl"):
         report("updates_per_second", recipe=name, rates=updates_per_second(run, name))
     report("frame_to_action", **frame_to_action(run))
     with tempfile.TemporaryDirectory() as scratch:

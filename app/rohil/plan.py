@@ -10,7 +10,7 @@ from rohil.arguments import Arguments, Mode, Robot, TeleopName
 from rohil.runs import Run, RunSettings, check_fits, timestamp
 from rohil_calibration.calibration import load_calibration
 from rohil_policies.data.tensors import read_arrays
-from rohil_policies.hil.recipes import RECIPES, Training
+from rohil_policies.hil.recipes import RECIPES, Recipe, Training
 from rohil_policies.hil.restart import roll_back
 from rohil_sim.lighting.conditions import Lighting, load_lights
 from rohil_sim.scenes import scene_for
@@ -144,7 +144,7 @@ def make_plan(arguments: Arguments, *, blind: bool = False, light_sets: bool = F
         mode=arguments.mode,
         run=run.path,
         training=run.settings.training,
-        steps=task.steps if arguments.steps is None else arguments.steps,
+        steps=(task.steps if arguments.steps is None else arguments.steps) * run.settings.training.recipe.online,
         episodes=arguments.episodes,
         checkpoint=None if learning else arguments.checkpoint,
         stepped=setup.robot == "sim" and not (setup.attended or arguments.realtime),
@@ -188,9 +188,13 @@ def _settings(arguments: Arguments, setup: Setup, earlier: Run | None, resumes: 
         return earlier.settings
     if not earlier and name not in RECIPES:
         raise InputError(unknown("recipe", name, RECIPES))
-    recipe = earlier.settings.training.recipe if earlier else RECIPES[name]
+    recipe = earlier.settings.training.recipe if earlier else recipe_for(setup.task, name)
     training = Training(seed=setup.seed, recipe=recipe, inherited_steps=earlier.folder.tally().steps if earlier else 0)
     return RunSettings(robot=setup.robot, recipe=name, training=training)
+
+
+def recipe_for(task: Task, name: str) -> Recipe:
+    return RECIPES[name] if task.ends_in_place else RECIPES[name].without_a_place()
 
 
 def _check_can_learn(plan: Plan, arguments: Arguments, earlier: Run | None) -> None:

@@ -147,6 +147,8 @@ class Task(Section):
     """The working point of what the hand holds, in the tool's frame. Actions turn about it; the state follows it."""
     gripper: bool = False
     """Whether the policy works the gripper."""
+    ends_in_place: bool = True
+    """Whether every success brings the tool to the same place on the fixture. Wiping does not."""
     safety: Safety
     reset: Reset
     reward: Reward = Reward()

@@ -16,6 +16,8 @@ OUTCOME_SIZE = 6
 OUTCOME_SCALES = (0.3, 2.0)
 """In standard deviations of the demonstrations. Without the fine one, the last millimetres count for nothing."""
 OUTCOME_GAIN, REST_GAIN = 3.0, 0.3
+PREFERENCE_GAIN = 5.0
+"""Lets a keypoint's liking for some cells grow as fast as its detector does."""
 GRIPS = 3
 STD_RANGE = (1e-5, 5.0)
 
@@ -44,8 +46,24 @@ class SpatialEmbeddings(nn.Module):
         return torch.einsum("bpc,cpe->bce", grid, self.weight).flatten(1)
 
 
+class Keypoints(nn.Module):
+    """Where each of a few detectors fires most, and how strongly. What one cell teaches holds for all."""
+
+    def __init__(self, grid: int, channels: int, count: int) -> None:
+        super().__init__()
+        self.detectors, self.preference = nn.Linear(channels, count), nn.Parameter(torch.zeros(grid**2, count))
+        self.places = nn.Buffer(torch.cartesian_prod(*[torch.linspace(-1, 1, grid)] * 2), persistent=False)
+
+    def forward(self, grid: Tensor) -> Tensor:
+        logits = self.detectors(grid) + PREFERENCE_GAIN * self.preference
+        return torch.cat([(logits.softmax(dim=1).mT @ self.places).flatten(1), logits.logsumexp(dim=1) / 3 - 1.5], 1)
+
+
 def camera_head(recipe: Recipe) -> nn.Sequential:
     cells, count = recipe.grid**2, recipe.spatial_embeddings
+    if recipe.keypoints:
+        keypoints = Keypoints(recipe.grid, channels(recipe), recipe.keypoints)
+        return nn.Sequential(keypoints, tanh_layers(3 * recipe.keypoints, recipe.width))
     if not count:
         return nn.Sequential(nn.Flatten(), tanh_layers(cells * channels(recipe), recipe.width))
     embeddings = SpatialEmbeddings(cells, channels(recipe), count)
@@ -63,8 +81,11 @@ class Encoder(nn.Module):
         outcomes = len(OUTCOME_SCALES) * min(OUTCOME_SIZE, layout.state_size) if recipe.outcome_weight else 0
         self.outcome = nn.Linear(size, outcomes) if outcomes else None
         self.size, self._outcome_at = size + outcomes, size
+        self._state_noise = recipe.state_noise
 
     def forward(self, state: Tensor, pixels: Tensor) -> Tensor:
+        if self.training and self._state_noise:
+            state = state + self._state_noise * torch.randn_like(state)
         views = [head(pixels[:, index].float()) for index, head in enumerate(self.cameras)]
         embedding = torch.cat([*views, self.state(state)], dim=1)
         if self.outcome is None:

@@ -23,6 +23,10 @@ class Recipe(Section):
     """Copies of each frame, moved by up to 4 pixels, that are stored. With 0, only the frame itself."""
     spatial_embeddings: int = 8
     """Per channel, in each camera's head. With 0, the head is one linear layer."""
+    keypoints: int = 0
+    """With any, each camera's head finds this many points in the image instead."""
+    state_noise: float = 0
+    """Blurs the standardised state in training, so that the policy looks rather than keeps going as it was."""
     width: int = 256
     batch_size: int = 256
     """Half of it from each buffer."""
@@ -57,6 +61,13 @@ class Recipe(Section):
     def has_plain_agent(self) -> bool:
         """Whether its checkpoints hold the actor-critic `Agent`, and nothing else."""
         return self.method == "sac"
+
+    def without_a_place(self) -> "Recipe":
+        """For a task whose successes end anywhere: there is no goal to focus on, or to tell the way to."""
+        if not self.focus:
+            return self
+        changes = {"focus": False, "outcome_weight": 0, "imitation_weight": 2 * self.imitation_weight}
+        return self.model_copy(update=changes | {"keypoints": 16, "state_noise": 0.7})
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps

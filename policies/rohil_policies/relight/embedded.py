@@ -11,11 +11,11 @@ from rohil_policies.relight.response import to_color
 from rohil_policies.relight.shadows import Shadows
 from rohil_policies.relight.surface import Surface
 
-BRIGHTNESS = (0.15, 8.0)
+BRIGHTNESS = (0.3, 10.0)
 """The range of the new light, as multiples of the recorded one."""
 MAX_SOURCE_SHARE = 0.6
 """Some of the recorded light stays on, as when a lamp is added to a room."""
-MATERIAL_DOUBT = 0.35
+MATERIAL_DOUBT = 0.5
 """Metal, gloss and wrong normals make a surface answer light in ways that no albedo tells: this much, in log."""
 NOISE_LEVELS = 1.0
 

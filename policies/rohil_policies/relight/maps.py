@@ -18,11 +18,11 @@ def generate_map(rng: np.random.Generator) -> np.ndarray:
     """A tinted sky, brighter on one side, and up to two lamps or windows that outshine it."""
     sky = np.exp(DIRECTIONS @ (rng.normal(0, 0.7, 3) + (0, 0, 0.7)))[..., None] * _tint(rng)
     radiance = sky / _power(sky)
-    for _ in range(rng.choice(3, p=(0.1, 0.65, 0.25))):
+    for _ in range(rng.choice(3, p=(0.05, 0.75, 0.2))):
         azimuth, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(10, 70))
         axis = np.array([np.cos(azimuth) * np.cos(elevation), np.sin(azimuth) * np.cos(elevation), np.sin(elevation)])
         lamp = np.exp((DIRECTIONS @ axis - 1) / np.radians(rng.uniform(3, 10)) ** 2)[..., None] * _tint(rng)
-        radiance += lamp / _power(lamp) * np.exp(rng.uniform(np.log(0.3), np.log(10)))
+        radiance += lamp / _power(lamp) * np.exp(rng.uniform(np.log(1), np.log(15)))
     return radiance
 
 

@@ -44,8 +44,8 @@ def _room_cookie(rng: np.random.Generator) -> np.ndarray:
     size = COOKIE_PIXELS
     y, x = (np.indices((size, size), np.float32) - size / 2) * COOKIE_PIXEL_M
     cookie = np.ones((size, size), np.float32)
-    for _ in range(rng.choice(3, p=(0.25, 0.55, 0.2))):
-        angle, spacing_m = rng.uniform(0, np.pi), float(np.exp(rng.uniform(np.log(0.015), np.log(0.2))))
+    for _ in range(rng.choice(3, p=(0.15, 0.6, 0.25))):
+        angle, spacing_m = rng.uniform(0, np.pi), float(np.exp(rng.uniform(np.log(0.015), np.log(0.12))))
         phase = (x * float(np.cos(angle)) + y * float(np.sin(angle))) / spacing_m + rng.random()
         cookie *= phase - np.floor(phase) > rng.uniform(0.15, 0.6)
     if rng.random() < 0.25:
@@ -54,4 +54,4 @@ def _room_cookie(rng: np.random.Generator) -> np.ndarray:
         cells = int(rng.integers(5, 25))
         blobs = cv2.resize(rng.standard_normal((cells, cells), np.float32), (size, size), interpolation=cv2.INTER_CUBIC)
         cookie *= blobs > rng.uniform(-0.8, 0.2)
-    return np.fft.ifftshift(cv2.GaussianBlur(cookie, (0, 0), float(np.exp(rng.uniform(np.log(0.4), np.log(4))))))
+    return np.fft.ifftshift(cv2.GaussianBlur(cookie, (0, 0), float(np.exp(rng.uniform(np.log(0.4), np.log(2.5))))))

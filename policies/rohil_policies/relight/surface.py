@@ -17,7 +17,7 @@ DEPTH_NOISE = 0.015
 """The relative differences in depth that are smoothed away."""
 RELIEF_M = 0.0015
 """Without depth, what is e times brighter is taken to stand this much higher."""
-SHADOW_EDGE, COLOR_EDGE = 0.3, 0.07
+SHADOW_EDGE, COLOR_EDGE = 0.35, 0.12
 """From one pixel to the next at half size, light changes log brightness and log colour by less than this."""
 UNKNOWN_FOV_DEG = 55
 LOOKING_DOWN = np.array([[1.0, 0, 0, 0], [0, -1, 0, 0], [0, 0, -1, 0.12], [0, 0, 0, 1]])

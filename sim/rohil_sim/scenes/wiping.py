@@ -6,12 +6,11 @@ from rohil_sim.mjcf import VISUAL, Element, add
 from rohil_sim.panda import ROBOT_CONTACT
 from rohil_sim.scenes.scene import BenchScene, add_box
 
-CIRCLE_M, SPONGE_M, MARK_M = 0.032, 0.012, 0.004
+CIRCLE_M, SPONGE_M, MARK_M = 0.038, 0.012, 0.003
 """Radii."""
-ROWS_M, ROW_JITTER_M = (-0.018, 0.0, 0.018), 0.003
-"""Each third of the circle, along x, gets one mark."""
-MAX_SIDESTEP_M = 0.024
-"""From one mark to the next, along y. A mark further aside would lie outside the wrist camera's view."""
+ROWS_M = np.linspace(-0.024, 0.024, 7)
+"""The marks lie at these x, on a curve across the circle, as a pen's stroke does."""
+MAX_SLOPE = 1.0
 PRESS_N, RUB_M = 3.0, 0.004
 """A mark goes once the sponge, pressed this hard with the mark's centre 2 mm inside its edge, has slid this far."""
 REACH_M = SPONGE_M - 0.002
@@ -23,11 +22,11 @@ class TableWiping(BenchScene):
     """The frame is at the circle's centre, with z out of the board. Each mark has three joints: x, y and z."""
 
     def draw_joints(self, rng: np.random.Generator) -> np.ndarray:
-        x = np.add(ROWS_M, rng.uniform(-ROW_JITTER_M, ROW_JITTER_M, len(ROWS_M)))
         while True:
-            y = rng.uniform(-1, 1, len(x)) * np.sqrt((CIRCLE_M - MARK_M - 0.001) ** 2 - x**2)
-            if abs(np.diff(y)).max() < MAX_SIDESTEP_M:
-                return np.column_stack([x, y, np.zeros(len(x))]).ravel()
+            y = np.polyval(rng.uniform(-0.025, 0.025, 3), ROWS_M / ROWS_M[-1])
+            inside = np.hypot(ROWS_M, y).max() < CIRCLE_M - MARK_M - 0.001
+            if inside and abs(np.diff(y) / np.diff(ROWS_M)).max() < MAX_SLOPE:
+                return np.column_stack([ROWS_M, y, np.zeros(len(y))]).ravel()
 
     def next_joints(self, joints: np.ndarray, error: np.ndarray, pressing_n: float, moved_m: float) -> np.ndarray:
         if pressing_n < PRESS_N:
@@ -50,14 +49,13 @@ class TableWiping(BenchScene):
         return bool(error[2] > -0.001 and (distances[:1] < REACH_M - 0.002).all())
 
     def next_move(self, error: np.ndarray, joints: np.ndarray) -> np.ndarray:
-        """Come down just short of the far mark, where it stays in view, and drag the sponge through each in turn."""
+        """Come down just short of the far mark, and drag the sponge along the stroke, slowly where it bends."""
         marks = _marks_left(joints)
-        way = marks[0] + error[:2] if len(marks) else np.zeros(2)
-        distance_m = float(np.linalg.norm(way))
+        ahead_m, aside_m = marks[0] + error[:2] if len(marks) else np.zeros(2)
         if error[2] < -0.002:
-            return np.array([way[0] - SPONGE_M, way[1], error[2] - 0.008, *error[3:]])
-        heading = way / distance_m if distance_m > 0.003 else np.array([1.0, 0])
-        return np.array([*0.012 * heading, -0.01, *error[3:]])
+            return np.array([ahead_m - SPONGE_M - MARK_M, aside_m, error[2] - 0.008, *error[3:]])
+        onward_m = 0.016 - min(abs(aside_m), 0.016) if ahead_m > -0.003 else ahead_m
+        return np.array([onward_m, 2 * aside_m, -0.012, *error[3:]])
 
     def add_part(self, assets: Element, part: Element) -> None:
         half_m = 0.003
@@ -67,7 +65,7 @@ class TableWiping(BenchScene):
 
     def add_fixture(self, assets: Element, fixture: Element, height_m: float) -> None:
         add_box(fixture, "whiteboard", (-90, -90, min(-height_m * 1000, -10)), (90, 90, 0))
-        corners = CIRCLE_M * np.exp(2j * np.pi * np.arange(17) / 16)
+        corners = CIRCLE_M * np.exp(2j * np.pi * np.arange(21) / 20)
         line = np.column_stack([corners.real, corners.imag, np.full(len(corners), -0.0004)])
         for ends in np.hstack([line[:-1], line[1:]]):
             add(fixture, "geom", type="cylinder", size=0.0007, fromto=ends, material="case", **VISUAL)
@@ -83,4 +81,4 @@ def _marks_left(joints: np.ndarray) -> np.ndarray:
     return marks[marks[:, 2] >= WORN_M, :2]
 
 
-TABLE_WIPING = TableWiping(shift_m=0.01, turn_deg=10)
+TABLE_WIPING = TableWiping(shift_m=0.012, turn_deg=10)
