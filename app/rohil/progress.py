@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from statistics import fmean
 
 from rich.console import Console
@@ -47,3 +47,19 @@ class RecentRates:
         seconds, done = (last - first for first, last in zip(self._updates[0], self._updates[-1], strict=True))
         success, intervention = map(fmean, zip(*self._episodes, strict=True))
         return {"success": success, "intervention": intervention, "updates_per_s": done / seconds if seconds else 0}
+
+
+@contextmanager
+def stages() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields `show(stage, done, total)`, for work whose stages each start at 0."""
+    with ExitStack() as stack:
+        bars: list[Callable[[int, str], None]] = []
+
+        def show(stage: str, done: int, total: int) -> None:
+            if not done:
+                stack.close()
+                bars.append(stack.enter_context(progress(stage, total)))
+            if done % max(total // 100, 1) == 0 or done == total:
+                bars[-1](done, "")
+
+        yield show

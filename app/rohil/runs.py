@@ -2,11 +2,14 @@
 
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from rohil_policies.data.run import RunFolder
+from rohil_policies.data.tensors import Arrays, read_arrays, unnest, write_arrays
 from rohil_policies.hil.recipes import Training
 from rohil_policies.hil.restart import restart_learner
 from rohil_workcell.bench import Bench
@@ -64,20 +67,31 @@ class Run:
         return cls(path, settings, read_yaml(path / "task.yaml", Task), read_yaml(path / "bench.yaml", Bench))
 
     def create(self, source: "Run | None" = None, checkpoint: int | None = None) -> None:
-        """Make the folder, whole or not at all, with the episodes and policy of `source` if there is one."""
+        """Make the folder, with the episodes and policy of `source` if there is one."""
+        with self.drafted() as draft:
+            if source:
+                self.inherit(draft, source, read_arrays(source.folder.checkpoint(checkpoint), "checkpoint"))
+
+    @contextmanager
+    def drafted(self) -> Iterator[RunFolder]:
+        """A folder to fill. It becomes the run's whole, or not at all."""
         check_unused(self.path, "run")
         draft = RunFolder(self.path.with_name(f".{self.path.name}.partial"))
         shutil.rmtree(draft.path, ignore_errors=True)
-        for name, content in (("run", self.settings), ("task", self.task), ("bench", self.bench)):
-            write_yaml(draft.path / f"{name}.yaml", content)
-        if source:
-            policy = source.folder.checkpoint(checkpoint)
-            shutil.copytree(source.path / "episodes", draft.path / "episodes")
-            shutil.copy(source.folder.features, draft.features)
-            draft.checkpoint_at(0).parent.mkdir()
-            shutil.copy(policy, draft.checkpoint_at(0))
-            restart_learner(draft, policy, self.settings.training.recipe.updates_by(0))
-        draft.path.replace(self.path)
+        try:
+            for name, content in (("run", self.settings), ("task", self.task), ("bench", self.bench)):
+                write_yaml(draft.path / f"{name}.yaml", content)
+            yield draft
+            draft.path.replace(self.path)
+        finally:
+            shutil.rmtree(draft.path, ignore_errors=True)
+
+    def inherit(self, draft: RunFolder, source: "Run", checkpoint: Arrays) -> None:
+        """Give the draft the episodes of `source`, and `checkpoint` as its policy at step 0."""
+        shutil.copytree(source.path / "episodes", draft.path / "episodes")
+        write_arrays(draft.features, unnest("features", checkpoint), "features")
+        write_arrays(draft.checkpoint_at(0), checkpoint, "checkpoint")
+        restart_learner(draft, draft.checkpoint_at(0), self.settings.training.recipe.updates_by(0))
 
     def store_changes(self, stored: "Run") -> None:
         """Keep the task and bench last trained with, and the earlier ones under history/."""

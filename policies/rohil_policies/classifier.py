@@ -1,6 +1,6 @@
 """A success classifier, learned from the operator's button."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -25,6 +25,8 @@ REACTION_S = 0.5
 """A person presses late, so the frames this long before a press have no label."""
 MIN_EPISODES_PER_CLASS = 5
 UNLABELLED = -1
+
+Split = tuple[list[Path], list[Path], list[Path]]
 
 
 def labels_of(episode: Episode) -> np.ndarray:
@@ -96,13 +98,28 @@ def train_classifier(
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     labels = {path: labels_of(Episode.read(path, observations=False)) for path in (*collected, *corrections)}
-    fitting, choosing, held_out = _split({path: labels[path] for path in collected}, rng)
+    fitting, choosing, held_out = split_episodes({path: labels[path] for path in collected}, rng)
     fitting += [path for path in corrections if (labels[path] != UNLABELLED).any()]
     classifier = Classifier(Featurizer.fit(ENCODER, layout, (Episode.read(path, record=False) for path in fitting)))
 
+    def labelled(path: Path) -> tuple[Arrays, np.ndarray]:
+        return classifier.featurizer(Episode.read(path, record=False).observations), labels[path]
+
+    return classifier, fit_classifier(classifier, (fitting, choosing, held_out), labelled, rng)
+
+
+def fit_classifier(
+    classifier: Classifier,
+    split: Split,
+    labelled: Callable[[Path], tuple[Arrays, np.ndarray]],
+    rng: np.random.Generator,
+) -> Report:
+    """`labelled` gives an episode's features and their labels."""
+    fitting, choosing, held_out = split
+
     def examples(paths: list[Path]) -> tuple[Arrays, np.ndarray]:
-        parts = [classifier.featurizer(Episode.read(path, record=False).observations) for path in paths]
-        answers = np.concatenate([labels[path] for path in paths])
+        parts, labels = zip(*map(labelled, paths), strict=True)
+        answers = np.concatenate(labels)
         known = answers != UNLABELLED
         return {name: np.concatenate([part[name] for part in parts])[known] for name in parts[0]}, answers[known] == 1
 
@@ -111,7 +128,7 @@ def train_classifier(
     classifier.threshold = cautious_threshold(classifier.logits(features), truth)
     features, truth = examples(held_out)
     said = classifier.logits(features) > classifier.threshold
-    return classifier, Report(
+    return Report(
         precision=float(truth[said].mean()) if said.any() else None,
         recall=float(said[truth].mean()),
         threshold=float(torch.tensor(classifier.threshold).sigmoid()),
@@ -127,7 +144,7 @@ def cautious_threshold(logits: np.ndarray, truth: np.ndarray) -> float:
     return max(worst_failure, (worst_failure + float(np.median(logits[truth]))) / 2)
 
 
-def _split(labels: dict[Path, np.ndarray], rng: np.random.Generator) -> tuple[list[Path], list[Path], list[Path]]:
+def split_episodes(labels: dict[Path, np.ndarray], rng: np.random.Generator) -> Split:
     """Three fifths to fit, one to choose the threshold and one to report on, each with both classes."""
     successes = [path for path, frames in labels.items() if (frames == 1).any()]
     failures = [path for path, frames in labels.items() if frames.max() == 0]

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from rohil import ONE_THREAD
-from rohil.cli import bench, classifier, data, task, teach
+from rohil.cli import bench, classifier, data, harden, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(teach.app)
+app.add_typer(harden.app)
 app.add_typer(bench.app)
 app.add_typer(task.app, name="task")
 app.add_typer(classifier.app, name="classifier")

@@ -7,6 +7,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from rohil.arguments import Arguments
+    from rohil_workcell.files import Model
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 TaskName = Annotated[str | None, Option(help="A built-in name or a YAML file.")]
@@ -22,6 +23,12 @@ Shift = Annotated[float | None, Option(help="How far from the source light (0) t
 def arguments(**given: object) -> "Arguments":
     """Options go through the same checks as launch arguments."""
     from rohil.arguments import Arguments
+
+    return checked(Arguments, **given)
+
+
+def checked(model: type["Model"], **given: object) -> "Model":
+    """An option that is not given takes the model's default."""
     from rohil_workcell.files import validate
 
-    return validate(Arguments, {name: value for name, value in given.items() if value is not None}, "options")
+    return validate(model, {name: value for name, value in given.items() if value is not None}, "options")

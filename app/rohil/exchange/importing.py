@@ -16,10 +16,11 @@ from rohil.exchange.lerobot_episodes import exported_episodes, foreign_episodes
 from rohil.exchange.lerobot_reader import Dataset
 from rohil.exchange.mapping import HilSerlMapping, LeRobotMapping
 from rohil.exchange.staging import staged
+from rohil.plan import recipe_for
 from rohil.progress import progress
 from rohil.runs import Run, RunSettings, check_fits
 from rohil_policies.data.episode import Episode
-from rohil_policies.hil.recipes import RECIPES, Training
+from rohil_policies.hil.recipes import Training
 from rohil_workcell.bench import load_bench
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import read_yaml, write_yaml
@@ -59,7 +60,7 @@ def _describe(path: Path, out: Path, arguments: Arguments, exported: Run | None)
     task = exported.task if exported and not arguments.task else load_task(str(arguments.task))
     bench = exported.bench if exported and not arguments.bench else load_bench(arguments.bench)
     if not exported:
-        training = Training(seed=0, recipe=RECIPES["default"])
+        training = Training(seed=0, recipe=recipe_for(task, "default"))
         return Run(out, RunSettings(robot=arguments.robot, recipe="default", training=training), task, bench)
     check_fits(task, exported.task, path)
     robot = arguments.model_dump(include={"robot"}, exclude_unset=True)

@@ -36,6 +36,7 @@ class RunFolder:
         """The fitted preprocessing. It is written once, and each checkpoint carries a copy."""
         self.learner = path / f"learner{SUFFIX}"
         self.cache = path / "cache"
+        self.relit = path / "relit"
         self.tensorboard = path / "tensorboard"
         self.reports = path / "reports"
         self._last_episode: int | None = None

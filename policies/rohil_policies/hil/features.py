@@ -79,21 +79,31 @@ class Featurizer:
 
     def __call__(self, observations: Arrays) -> Arrays:
         """For a batch of observations."""
-        state = observations["state"]
+        return {"state": self.standardised(observations["state"]), "pixels": self.project(self.cells(observations))}
+
+    def standardised(self, state: np.ndarray) -> np.ndarray:
         if self.fitted:  # asinh tames forces far beyond those of the demonstrations.
             state = np.arcsinh((state - self.fitted["state.mean"]) / self.fitted["state.scale"] / 3) * 3
-        shape = (len(state), len(self.layout.cameras), self.recipe.grid**2, channels(self.recipe))
-        pixels = np.empty(shape, np.float16)
+        return state.astype(np.float32)
+
+    def cells(self, observations: Arrays) -> np.ndarray:
+        """The trunk's output, which nothing fitted has touched: observations × cameras × grid cells × channels."""
+        recipe, count = self.recipe, len(next(iter(observations.values())))
+        shape = (count, len(self.layout.cameras), recipe.grid**2, STAGE_CHANNELS[recipe.trunk_stages - 1])
+        cells = np.empty(shape, np.float32)
         for index, name in enumerate(self.layout.cameras):
-            cells = self._trunk(observations[name])
+            cells[:, index] = self._trunk(observations[name])
+        return cells
+
+    def project(self, cells: np.ndarray) -> np.ndarray:
+        pixels = np.empty((*cells.shape[:-1], channels(self.recipe)), np.float16)
+        for index, name in enumerate(self.layout.cameras):
+            view = cells[..., index, :, :]
             if self.fitted:
-                cells = (
-                    (cells - self.fitted[f"{name}.mean"])
-                    @ self.fitted[f"{name}.basis"]
-                    * self.fitted[f"{name}.weights"]
-                )
-            pixels[:, index] = cells
-        return {"state": state.astype(np.float32), "pixels": pixels}
+                mean, basis, weights = (self.fitted[f"{name}.{key}"] for key in ("mean", "basis", "weights"))
+                view = (view - mean) @ basis * weights
+            pixels[..., index, :, :] = view
+        return pixels
 
     def encode(self, episode: Episode, seen: Sequence[Arrays] = ()) -> Episode:
         """The episode as the learner takes it; `pixels` gains an axis for the stored shifts after the first.

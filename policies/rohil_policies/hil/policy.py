@@ -18,7 +18,7 @@ from rohil_workcell.errors import InputError
 class Policy:
     def __init__(self, featurizer: Featurizer) -> None:
         self.featurizer = featurizer
-        self._agent = make_agent(featurizer.recipe, featurizer.layout).eval()
+        self.agent = make_agent(featurizer.recipe, featurizer.layout).eval()
 
     @classmethod
     def from_checkpoint(cls, path: Path, recipe: Recipe, layout: Layout) -> Self:
@@ -31,12 +31,12 @@ class Policy:
         return policy
 
     def load(self, weights: Arrays) -> None:
-        self._agent.load_state_dict(tensors_of(weights))
+        self.agent.load_state_dict(tensors_of(weights))
 
     def reset(self) -> None:
         """An episode starts. `rollout` calls this."""
-        if isinstance(self._agent, HasMemory):
-            self._agent.reset()
+        if isinstance(self.agent, HasMemory):
+            self.agent.reset()
 
     def __call__(self, observation: Arrays) -> np.ndarray:
         return self.act(self.see(observation), explore=False)
@@ -47,7 +47,7 @@ class Policy:
     @torch.inference_mode()
     def act(self, features: Arrays, *, explore: bool) -> np.ndarray:
         state, pixels = torch.from_numpy(features["state"]), torch.from_numpy(features["pixels"])
-        return self._agent.act(state, pixels, explore=explore)[0].numpy()
+        return self.agent.act(state, pixels, explore=explore)[0].numpy()
 
 
 def write_checkpoint(path: Path, weights: Arrays, fitted_features: Arrays) -> None:

@@ -56,6 +56,10 @@ class _Column:
     def __len__(self) -> int:
         return self._length
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self._length, *self._store.shape[1:])
+
     def __getitem__(self, index: slice | np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
         return self._store[index]
 
@@ -100,18 +104,20 @@ class Replay:
             self.online.extend(rows[episode.valid])
 
     def sample(self) -> Batch:
+        return self._batch(self._rows())
+
+    def _rows(self) -> np.ndarray:
         """Half from each buffer; all demonstrations until there is online data."""
         half = self._recipe.batch_size // 2
         buffers = (self.online or self.demonstrations, self.demonstrations)
-        rows = np.concatenate([buffer[self._rng.integers(len(buffer), size=half)] for buffer in buffers])
-        return self._batch(rows)
+        return np.concatenate([buffer[self._rng.integers(len(buffer), size=half)] for buffer in buffers])
 
-    def _batch(self, rows: np.ndarray) -> Batch:
+    def _batch(self, rows: np.ndarray, variants: np.ndarray | None = None) -> Batch:
+        """Without `variants`, each observation takes any of its stored ones."""
         arrays = {name: column[rows] for name, column in self._table.items() if name != "pixels"}
         following = arrays.pop("next")
         arrays["next_state"] = self._table["state"][following]
-        arrays["pixels"], arrays["next_pixels"] = self._pixels(rows), self._pixels(following)
+        for name, at in (("pixels", rows), ("next_pixels", following)):
+            chosen = self._rng.integers(self._variants, size=len(rows)) if variants is None else variants
+            arrays[name] = self._table["pixels"][at, chosen]
         return Batch(**{name: torch.from_numpy(array) for name, array in arrays.items()})
-
-    def _pixels(self, rows: np.ndarray) -> np.ndarray:
-        return self._table["pixels"][rows, self._rng.integers(self._variants, size=len(rows))]

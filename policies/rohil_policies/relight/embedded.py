@@ -1,12 +1,13 @@
 """The default relighter: it shades the recorded surfaces anew, under an environment map."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rohil_policies.data.episode import Episode
 from rohil_policies.relight.maps import Illumination, generate_map
+from rohil_policies.relight.relighter import Relighter
 from rohil_policies.relight.response import to_color
 from rohil_policies.relight.shadows import Shadows
 from rohil_policies.relight.surface import Surface
@@ -17,16 +18,21 @@ MAX_SOURCE_SHARE = 0.6
 """Some of the recorded light stays on, as when a lamp is added to a room."""
 MATERIAL_DOUBT = 0.5
 """Metal, gloss and wrong normals make a surface answer light in ways that no albedo tells: this much, in log."""
+TONE_FREQUENCIES = (0.6, 0.6, 0.6, 1, 1, 1, 9)
+"""Each light's guess is a random wave over `_tone`, so that like surfaces answer alike."""
 NOISE_LEVELS = 1.0
 
 
 @dataclass(frozen=True, eq=False)
-class EmbeddedRelighter:
+class EmbeddedRelighter(Relighter):
     lights: int
     maps: Sequence[np.ndarray] = ()
     """The user's. Without any, each light of each episode is a new map."""
+    depth: bool = True
 
     def relight(self, episode: Episode, number: int, camera: str) -> Iterator[list[np.ndarray]]:
+        if not self.depth:
+            episode = replace(episode, record={k: v for k, v in episode.record.items() if k != f"{camera}.depth"})
         lights = [self._light(number, index) for index in range(self.lights)]
         size, tools = episode.observations[camera].shape[1], episode.record.get("tool_pose")
         has_pose = f"{camera}.pose" in episode.record
@@ -59,7 +65,7 @@ class Light:
         ]
         self._shininess = float(np.exp(rng.uniform(np.log(8), np.log(150))))
         self._gloss = rng.uniform(0, 0.04) * self._shininess
-        self._waves = rng.normal(0, 1, (2, 7)).astype(np.float32) * np.float32([0.6] * 3 + [1] * 3 + [9])
+        self._waves = rng.normal(0, TONE_FREQUENCIES, (2, len(TONE_FREQUENCIES))).astype(np.float32)
 
     def shade(self, surface: Surface, tone: np.ndarray, tool: np.ndarray | None) -> np.ndarray:
         normals = surface.normals
@@ -68,7 +74,7 @@ class Light:
         radiance = self._source_share * surface.radiance
         for towards, color, shadows in self._lamps:
             facing = np.tensordot(towards, normals, 1)
-            direct = np.maximum(facing, 0) * shadows.lit(surface.points, tool)
+            direct = np.maximum(facing, 0) * shadows.lit(surface.points, facing, tool)
             irradiance += color * direct
             radiance += color * (direct * (1 + glossy) * self._highlight(surface, towards, facing))
         return radiance + surface.albedo * irradiance * np.exp(MATERIAL_DOUBT * matte)

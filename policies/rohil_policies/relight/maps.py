@@ -16,7 +16,7 @@ MIN_LAMP_SHARE = 0.08
 
 def generate_map(rng: np.random.Generator) -> np.ndarray:
     """A tinted sky, brighter on one side, and up to two lamps or windows that outshine it."""
-    sky = np.exp(DIRECTIONS @ (rng.normal(0, 0.7, 3) + (0, 0, 0.7)))[..., None] * _tint(rng)
+    sky = np.exp(DIRECTIONS @ rng.normal((0, 0, 0.7), 0.7))[..., None] * _tint(rng)
     radiance = sky / _power(sky)
     for _ in range(rng.choice(3, p=(0.05, 0.75, 0.2))):
         azimuth, elevation = rng.uniform(0, 2 * np.pi), np.radians(rng.uniform(10, 70))

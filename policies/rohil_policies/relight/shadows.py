@@ -7,7 +7,7 @@ from scipy.linalg import null_space
 COOKIE_PIXELS, COOKIE_PIXEL_M = 256, 0.001
 """What stands in the room: it repeats beyond this."""
 MAP_PIXELS, MAP_PIXEL_M = 128, 0.0015
-BIAS_M = 0.004
+BIAS_M = 0.003
 HAND_M = np.array([(x, y, z, 1) for x in (-0.025, 0.025) for y in (-0.1, 0.1) for z in (-0.11, -0.04)])
 """The corners of a Franka hand, in the tool's frame. A wrist camera sees its shadow, but not the hand."""
 
@@ -18,8 +18,8 @@ class Shadows:
         self._cookie = _room_cookie(rng)
         self._softness_pixels = rng.uniform(0.5, 1.5)
 
-    def lit(self, points: np.ndarray, tool: np.ndarray | None) -> np.ndarray:
-        """From 0 in full shadow to 1, for 3 × H × W points."""
+    def lit(self, points: np.ndarray, facing: np.ndarray, tool: np.ndarray | None) -> np.ndarray:
+        """From 0 in full shadow to 1, for 3 × H × W points. `facing` is the cosine of their slant."""
         u, v, nearness = np.tensordot(self._axes, points, 1)
         room = cv2.remap(self._cookie, u / COOKIE_PIXEL_M, v / COOKIE_PIXEL_M, cv2.INTER_LINEAR, None, cv2.BORDER_WRAP)
         corner = np.array([u[len(u) // 2, len(u) // 2], v[len(v) // 2, len(v) // 2]]) - MAP_PIXELS * MAP_PIXEL_M / 2
@@ -34,8 +34,8 @@ class Shadows:
             outline = cv2.convexHull(((hand[:, :2] - corner) / MAP_PIXEL_M).clip(-1e4, 1e4).astype(np.int32))
             cv2.fillConvexPoly(nearest, outline, float(hand[:, 2].max()))
         # Surfaces have no back in a depth image, so light would leak between their points.
-        nearest = cv2.morphologyEx(nearest, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
-        unblocked = (nearest.take(cells) < nearness + BIAS_M).astype(np.float32)
+        closed = cv2.morphologyEx(nearest, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))
+        unblocked = (closed.take(cells) < nearness + BIAS_M / np.maximum(facing, 0.2)).astype(np.float32)
         return room * cv2.GaussianBlur(unblocked, (0, 0), self._softness_pixels)
 
 

@@ -73,7 +73,7 @@ def normals_of(points: np.ndarray, depth: np.ndarray) -> np.ndarray:
         behind = np.maximum(np.arange(len(depth)) - 1, 0)
         looks_ahead = jumps.take(ahead, axis - 1) < jumps.take(behind, axis - 1)
         tangents.append(np.where(looks_ahead, steps.take(ahead, axis), steps.take(behind, axis)))
-    return unit(np.cross(*tangents, axis=0))
+    return unit(np.cross(tangents[0], tangents[1], axis=0))
 
 
 def source_shading(radiance: np.ndarray, normals: np.ndarray) -> np.ndarray:

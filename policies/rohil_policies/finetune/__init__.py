@@ -1,0 +1,1 @@
+"""RoHIL's second and third stages: offline fine-tuning on relit twins."""

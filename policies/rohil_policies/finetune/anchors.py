@@ -1,0 +1,60 @@
+"""The anchored Bellman and actor objective (the paper's equations 5 to 7), on the one SAC update."""
+
+from copy import deepcopy
+from typing import cast
+
+import torch
+from torch import Tensor
+from torch.distributions import Normal, kl_divergence
+
+from rohil_policies.data.tensors import Arrays
+from rohil_policies.finetune.irr import AnchoredBatch
+from rohil_policies.finetune.settings import Finetuning
+from rohil_policies.hil.features import Layout
+from rohil_policies.hil.recipes import Recipe
+from rohil_policies.hil.replay import Batch
+from rohil_policies.hil.sac import Losses, Sac, tensors_of
+
+Gaussian = tuple[Tensor, Tensor]
+"""The mean and standard deviation before tanh."""
+
+
+def feature_anchor(embedding: Tensor, frozen: Tensor) -> Tensor:
+    return (embedding - frozen).square().sum(dim=1).mean()
+
+
+def mean_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
+    return (policy[0] - frozen[0]).square().sum(dim=1).mean()
+
+
+def kl_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
+    return kl_divergence(Normal(*frozen), Normal(*policy)).sum(dim=1).mean()
+
+
+def anchor_share(settings: Finetuning, updates: int) -> float:
+    """The paper's ρ(t)."""
+    return 1 - (1 - settings.final_anchor_share) * updates / settings.updates
+
+
+class AnchoredSac(Sac):
+    def __init__(self, recipe: Recipe, layout: Layout, settings: Finetuning, source_weights: Arrays) -> None:
+        schedule = {"learning_rate": settings.learning_rate, "halving_updates": max(settings.updates // 2, 1)}
+        super().__init__(recipe.model_copy(update=schedule), layout)
+        for network in (self.agent, self.target, self.average):
+            network.load_state_dict(tensors_of(source_weights))
+        self._settings, self._frozen = settings, deepcopy(self.target)
+        self._frozen_embedding = torch.empty(0)
+
+    def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
+        seen = cast("AnchoredBatch", batch).anchor_pixels
+        frozen = self._frozen_embedding = self._frozen.encoder(batch.state[-len(seen) :], seen)
+        weight = self._settings.feature_anchor * anchor_share(self._settings, self.updates)
+        anchor = feature_anchor(embedding[-len(frozen) :], frozen)
+        return super().critic_losses(batch, embedding) | {"feature_anchor": weight * anchor}
+
+    def actor_losses(self, batch: Batch, embedding: Tensor) -> Losses:
+        settings, frozen = self._settings, self._frozen_embedding
+        distance = mean_anchor if settings.action_distance == "mean" else kl_anchor
+        anchor = distance(self.agent.actor(embedding[-len(frozen) :].detach()), self._frozen.actor(frozen))
+        weight = settings.action_anchor * anchor_share(settings, self.updates)
+        return super().actor_losses(batch, embedding) | {"action_anchor": weight * anchor}

@@ -1,0 +1,102 @@
+"""Fine-tuning a checkpoint on relit twins, and telling without a robot whether it went well."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import torch
+
+from rohil_policies.data.episode import Episode
+from rohil_policies.data.tensors import Arrays
+from rohil_policies.finetune.anchors import AnchoredSac
+from rohil_policies.finetune.irr import RetentionReplay
+from rohil_policies.finetune.settings import Finetuning
+from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TwinCells, reprojected
+from rohil_policies.hil.features import Featurizer
+from rohil_policies.hil.networks import Agent
+from rohil_policies.hil.policy import Policy
+from rohil_policies.hil.sac import weights_of
+from rohil_policies.relight.store import RelitFrames, in_parallel
+
+HOLD_OUT_EVERY, MAX_HELD_OUT = 15, 20
+CURVE_POINTS = 10
+
+Item = TypeVar("Item")
+Progress = Callable[[str, int, int], None]
+"""Is told the stage, how much of it is done, and of how much. It cancels the work by raising."""
+
+
+def tracked(stage: str, items: Iterable[Item], total: int, progress: Progress) -> Iterator[Item]:
+    progress(stage, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(stage, done, total)
+
+
+@dataclass(frozen=True)
+class Drift:
+    """How far actions lie from the source policy's on the recorded frame: root mean square, with 1 a full step."""
+
+    updates: int
+    original: float
+    relit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Finetuned:
+    weights: Arrays
+    featurizer: Featurizer
+    held_out: list[Path]
+    drifts: list[Drift]
+    """On those episodes, and so under lights that were not trained on. The first is the source policy's own."""
+
+
+def finetune(
+    source: Policy, episodes: Sequence[Path], frames: RelitFrames, settings: Finetuning, seed: int, progress: Progress
+) -> Finetuned:
+    torch.manual_seed(seed)
+    recipe, layout = source.featurizer.recipe, source.featurizer.layout
+    held_out = _held_out(episodes)
+    fitted_on, twins = [path for path in episodes if path not in held_out], TwinCells(frames, source.featurizer)
+    extract(twins, episodes, progress)
+    student = reprojected(source.featurizer, map(twins, fitted_on)) if settings.reproject else source.featurizer
+    replay = RetentionReplay(recipe, settings, np.random.default_rng(seed))
+    for path in tracked("loading", fitted_on, len(fitted_on), progress):
+        replay.add(twins.encode(path, student))
+
+    sac = AnchoredSac(recipe, layout, settings, weights_of(source.agent))
+    wanted = [_actions(sac.average, twins.encode(path, source.featurizer)) for path in held_out]
+    unseen = [twins.encode(path, student) for path in held_out]
+    drifts = [_drift(0, wanted, wanted)] if held_out else []
+    for done in tracked("updates", range(1, settings.updates + 1), settings.updates, progress):
+        sac.update(replay.sample())
+        if held_out and (settings.updates - done) % max(settings.updates // CURVE_POINTS, 1) == 0:
+            drifts.append(_drift(done, [_actions(sac.average, episode) for episode in unseen], wanted))
+    return Finetuned(weights_of(sac.average), student, held_out, drifts)
+
+
+def extract(twins: TwinCells, episodes: Sequence[Path], progress: Progress) -> None:
+    """Fill the cache, on all cores."""
+    list(tracked("features", in_parallel(lambda path: len(twins(path)), episodes), len(episodes), progress))
+
+
+def _held_out(episodes: Sequence[Path]) -> list[Path]:
+    """Never the first demonstration, which may be the only one."""
+    first = next(path for path in episodes if Episode.read(path, observations=False, record=False).demonstration)
+    others = [path for path in episodes if path != first]
+    return others[:: -max(HOLD_OUT_EVERY, len(others) // MAX_HELD_OUT)]
+
+
+@torch.inference_mode()
+def _actions(agent: Agent, episode: Episode) -> np.ndarray:
+    """Observations × variants × motions."""
+    state, pixels = (torch.from_numpy(episode.observations[name]) for name in ("state", "pixels"))
+    return torch.stack([agent.actor(agent.encoder(state, seen))[0].tanh() for seen in pixels.unbind(1)], 1).numpy()
+
+
+def _drift(updates: int, actions: list[np.ndarray], source_actions: list[np.ndarray]) -> Drift:
+    errors = np.square(np.concatenate(actions) - np.concatenate(source_actions)[:, :1])
+    original, relit = errors[:, ORIGINAL].mean(), errors[:, FIRST_RELIT:].mean()
+    return Drift(updates, round(float(np.sqrt(original)), 4), round(float(np.sqrt(relit)), 4))
