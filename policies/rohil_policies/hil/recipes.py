@@ -67,7 +67,7 @@ class Recipe(Section):
         if not self.focus:
             return self
         changes = {"focus": False, "outcome_weight": 0, "imitation_weight": 2 * self.imitation_weight}
-        return self.model_copy(update=changes | {"keypoints": 16, "state_noise": 0.7})
+        return self.model_copy(update=changes | {"keypoints": 16, "state_noise": 1.5, "pretraining_updates": 4000})
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps

@@ -34,4 +34,4 @@ reward:
   goal: {position_m: [0, 0, 0.03], rpy_deg: [180, 0, 0]}  # The tool, with the sponge on the circle's centre.
 
 demonstrations: 30
-steps: 3000
+steps: 6000
