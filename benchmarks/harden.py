@@ -10,6 +10,17 @@ import typer
 from harness import RUNS, report, rohil
 
 SEED, HEADLINE_SHIFT, EPISODES = 1, 0.6, 100
+LIGHTS = 4
+SHORT_UPDATES = 1000
+NO_ANCHORS = {"feature_anchor": 0, "action_anchor": 0}
+TWO_BY_TWO = {"both": {}, "irr": NO_ANCHORS, "anchors": {"irr": False}, "neither": {"irr": False, **NO_ANCHORS}}
+ONE_SEED = {
+    "feature-anchor": {"action_anchor": 0},
+    "action-anchor": {"feature_anchor": 0},
+    "kl": {"action_distance": "kl"},
+    "relit-anchor": {"anchor_sees": "relit"},
+    **{f"alpha{round(100 * alpha)}": {"retention": alpha} for alpha in (0, 0.25, 0.5, 1)},
+}
 app = typer.Typer()
 
 
@@ -18,6 +29,15 @@ def taught(task: str, recipe: str = "default", *, blind: bool = False) -> Path:
     if not (done := run.with_suffix(".json")).exists():
         options = ["--task", task, "--recipe", recipe, "--seed", SEED, *["--blind"] * blind]
         done.write_text(json.dumps(rohil("train", "--run", run, *options)))
+    return run
+
+
+def hardened(task: str, name: str = "hardened", *options: object, relit: str = "embedded") -> Path:
+    source, run = taught(task), RUNS / f"{task}-{name}"
+    if not run.exists():
+        relighter = {"jitter": ["--relighter", "jitter"], "flat": ["--no-depth"]}.get(relit, [])
+        rohil("relight", source, "--name", relit, "--lights", LIGHTS, *relighter)
+        report(run.name, **rohil("finetune", source, "--out", run, "--relit", relit, *options))
     return run
 
 
@@ -52,6 +72,33 @@ def baselines(tasks: list[str]) -> None:
     for recipe in ("default", "ibrl", "hg-dagger", "act", "bc"):
         for task in tasks:
             measure(taught(task, recipe))
+
+
+@app.command()
+def ours(tasks: list[str], shift: list[float] = (HEADLINE_SHIFT, 0, 1)) -> None:
+    for each in shift:
+        for task in tasks:
+            measure(hardened(task), each)
+
+
+@app.command()
+def jitter(tasks: list[str]) -> None:
+    for task in tasks:
+        measure(hardened(task, "jitter", relit="jitter"))
+
+
+@app.command()
+def no_depth(task: str) -> None:
+    measure(hardened(task, "no-depth", relit="flat"))
+
+
+@app.command()
+def ablations(task: str) -> None:
+    """Short fine-tunes with the paper's method, and one thing changed."""
+    for seed, variants in ((1, TWO_BY_TWO), (2, TWO_BY_TWO), (3, TWO_BY_TWO), (1, ONE_SEED)):
+        for name, settings in variants.items():
+            (recipe := RUNS / f"{name}.yaml").write_text(json.dumps(settings | {"updates": SHORT_UPDATES}))
+            measure(hardened(task, f"{name}-{seed}", "--recipe", recipe, "--seed", seed))
 
 
 RUNS.mkdir(parents=True, exist_ok=True)
