@@ -1,4 +1,4 @@
-"""The process graph, as data. `rohil hil` and hil.launch.py both start exactly this."""
+"""The process graphs, as data. The commands and the launch files both start exactly these."""
 
 import os
 import secrets
@@ -30,14 +30,22 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     plan = make_plan(arguments).model_copy(update={"as_json": as_json})
     # A name that no other launch has keeps graphs apart, on any ROS domain.
     namespace = f"/rohil/{plan.robot}_{secrets.token_hex(4)}"
+    return _graph(namespace, _nodes(plan), {PLAN_VARIABLE: plan.model_dump_json()})
+
+
+def describe_finetuning() -> Graph:
+    """Its namespace is fixed, since other programs call it."""
+    check_ros()
+    return _graph("/rohil", {"finetuner": "finetuner"}, {})
+
+
+def _graph(namespace: str, modules: dict[str, str], environment: dict[str, str]) -> Graph:
     python, in_namespace = [sys.executable, "-P", "-m"], ["--ros-args", "-r", f"__ns:={namespace}"]
     commands = {
         name: [*python, "rohil_nodes", module, *in_namespace, "-r", f"__node:={name}"]
-        for name, module in _nodes(plan).items()
+        for name, module in modules.items()
     }
-    return Graph(
-        namespace, commands, ros_environment(os.environ) | ONE_THREAD | {PLAN_VARIABLE: plan.model_dump_json()}
-    )
+    return Graph(namespace, commands, ros_environment(os.environ) | ONE_THREAD | environment)
 
 
 def _nodes(plan: Plan) -> dict[str, str]:

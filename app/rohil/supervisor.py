@@ -32,7 +32,8 @@ def supervise(graph: Graph) -> int:
         return 0
     cause = "was told to stop" if status == INTERRUPTED else "failed, for the reason above"
     cause = f"was killed by {signal.Signals(-status).name}" if status < 0 else cause
-    raise RohilError(f"node {name} {cause}; the other nodes were stopped, and finished episodes are kept")
+    others = "; the other nodes were stopped, and finished episodes are kept" if len(processes) > 1 else ""
+    raise RohilError(f"node {name} {cause}{others}")
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

@@ -1,9 +1,10 @@
-"""`rohil relight` and `rohil finetune`."""
+"""`rohil relight`, `rohil finetune` and `rohil serve`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 from rohil.cli.options import AsJson, Checkpoint, checked
 from rohil.output import print_result
@@ -16,10 +17,15 @@ RunPath = Annotated[Path, Argument(help="The run folder.")]
 @app.command()
 def relight(
     run: RunPath,
-    relighter: Annotated[str | None, Option(help="embedded (the default) or jitter.")] = None,
+    relighter: Annotated[str | None, Option(help="embedded (the default), jitter, folder or cosmos.")] = None,
     lights: Annotated[int | None, Option(help="For each episode. Default: 6.")] = None,
     hdri: Annotated[list[Path] | None, Option(help="An .exr or .hdr map; repeat it. Default: generated ones.")] = None,
-    depth: Annotated[bool, Option(help="Use the recorded depth, where there is any.")] = True,
+    depth: Annotated[bool | None, Option(help="Use the recorded depth. Default: where there is any.")] = None,
+    export: Annotated[Path | None, Option(help="Only write the recorded frames here, for another tool.")] = None,
+    frames: Annotated[Path | None, Option(help="Take that tool's LIGHT/EPISODE/CAMERA/INDEX.png from here.")] = None,
+    cosmos: Annotated[Path | None, Option(help="A checkout of Cosmos DiffusionRenderer, with its weights.")] = None,
+    cosmos_python: Annotated[str | None, Option(help="The Python that runs it. Default: python, on PATH.")] = None,
+    cosmos_offload: Annotated[bool | None, Option("--cosmos-offload", help="Slower, in less GPU memory.")] = None,
     name: Annotated[str | None, Option(help="Of this set of frames. Default: the relighter's.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -29,11 +35,18 @@ def relight(
     """
     from rohil import relighting
     from rohil.progress import stages
+    from rohil.relight_options import RelightOptions
     from rohil.runs import Run
 
-    settings = checked(relighting.Relighting, relighter=relighter, lights=lights, hdris=hdri, depth=depth)
+    given = {"relighter": relighter, "name": name, "lights": lights, "hdri": hdri, "depth": depth, "export": export}
+    tools = {"frames": frames, "cosmos": cosmos, "cosmos_python": cosmos_python, "cosmos_offload": cosmos_offload}
+    options = checked(RelightOptions, **given, **tools)
     with stages() as show:
-        result = relighting.relight(Run.open(run), settings, name, show)
+        if options.export:
+            result = relighting.export(Run.open(run), options.export, show)
+        else:
+            settings, outside = options.split()
+            result = relighting.relight(Run.open(run), settings, options.name, show, outside)
     print_result(result, as_json)
 
 
@@ -60,3 +73,20 @@ def finetune(
     with stages() as show:
         result = harden(asked, show)
     print_result(result, as_json)
+
+
+@app.command()
+def serve(graph: Annotated[bool, Option("--graph", hidden=True, help="For finetune.launch.py.")] = False) -> None:
+    """Offer `rohil finetune` as the ROS 2 action /rohil/finetune, as `ros2 launch rohil finetune.launch.py` does.
+
+    It takes one goal at a time, from this computer only, until Ctrl-C.
+
+    Example: rohil serve
+    """
+    from rohil.graph import describe_finetuning
+    from rohil.supervisor import supervise
+
+    if graph:
+        print_result(asdict(describe_finetuning()), True)
+        return
+    raise Exit(supervise(describe_finetuning()))

@@ -4,28 +4,10 @@ import os
 import signal
 import sys
 import threading
-import time
 from importlib import import_module
-from types import FrameType
 
 from rohil.output import INTERRUPTED, one_line_errors
-
-
-def on_stop_signals(handler: object) -> None:
-    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, handler)  # type: ignore[arg-type]
-
-
-def interrupt_once(_signal: int, _frame: FrameType | None) -> None:
-    on_stop_signals(signal.SIG_IGN)  # The terminal and the launcher both send one; the second would cut the save short.
-    raise KeyboardInterrupt
-
-
-def stop_with_launcher(launcher: int) -> None:
-    """A launcher that was killed must not leave the robot running."""
-    while os.getppid() == launcher:
-        time.sleep(0.05)
-    os.kill(os.getpid(), signal.SIGINT)
+from rohil_nodes.stopping import interrupt_once, on_stop_signals, stop_with_launcher, was_interrupted
 
 
 def main(name: str) -> None:
@@ -37,8 +19,7 @@ def main(name: str) -> None:
         with one_line_errors(f"rohil {name}"), ros_process() as process:
             import_module(f"rohil_nodes.{name}").main(process)
     except (KeyboardInterrupt, Exception):
-        # An interrupt inside rclpy's compiled code comes out as another exception.
-        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        if was_interrupted():
             sys.exit(INTERRUPTED)
         raise
     finally:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -17,10 +18,14 @@ from rohil.plan import Plan
 class Process:
     """One node, spun by the thread that uses it, so that nothing needs a lock."""
 
-    def __init__(self, plan: Plan, node: Node) -> None:
-        self.plan, self.node = plan, node
+    def __init__(self, node: Node) -> None:
+        self.node = node
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan.model_validate_json(os.environ[PLAN_VARIABLE])
 
     def spin_once(self, timeout_s: float) -> None:
         self._executor.spin_once(timeout_s)
@@ -40,8 +45,6 @@ class Process:
 def ros_process() -> Iterator[Process]:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
-        yield Process(
-            Plan.model_validate_json(os.environ[PLAN_VARIABLE]), Node("rohil", start_parameter_services=False)
-        )
+        yield Process(Node("rohil", start_parameter_services=False))
     finally:
         rclpy.try_shutdown()
