@@ -6,7 +6,7 @@ import sys
 import typer
 
 from rohil import ONE_THREAD
-from rohil.cli import bench, classifier, data, harden, task, teach
+from rohil.cli import bench, classifier, data, harden, report, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 app.add_typer(teach.app)
 app.add_typer(harden.app)
+app.add_typer(report.app)
 app.add_typer(bench.app)
 app.add_typer(task.app, name="task")
 app.add_typer(classifier.app, name="classifier")
