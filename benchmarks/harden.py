@@ -10,7 +10,6 @@ import typer
 from harness import RUNS, report, rohil
 
 SEED, HEADLINE_SHIFT, EPISODES = 1, 0.6, 100
-LIGHTS = 4
 SHORT_UPDATES = 1000
 NO_ANCHORS = {"feature_anchor": 0, "action_anchor": 0}
 TWO_BY_TWO = {"both": {}, "irr": NO_ANCHORS, "anchors": {"irr": False}, "neither": {"irr": False, **NO_ANCHORS}}
@@ -36,7 +35,7 @@ def hardened(task: str, name: str = "hardened", *options: object, relit: str = "
     source, run = taught(task), RUNS / f"{task}-{name}"
     if not run.exists():
         relighter = {"jitter": ["--relighter", "jitter"], "flat": ["--no-depth"]}.get(relit, [])
-        rohil("relight", source, "--name", relit, "--lights", LIGHTS, *relighter)
+        rohil("relight", source, "--name", relit, *relighter)
         report(run.name, **rohil("finetune", source, "--out", run, "--relit", relit, *options))
     return run
 

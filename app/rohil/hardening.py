@@ -1,6 +1,7 @@
 """`rohil finetune`: from a taught run to a new one whose policy, and classifier, survive other lights."""
 
 import json
+import shutil
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,13 +17,12 @@ from rohil_policies.classifier import Classifier, Report
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import nest
 from rohil_policies.finetune.classifier import harden_classifier
-from rohil_policies.finetune.offline import Finetuned, Progress, finetune
+from rohil_policies.finetune.offline import Finetuned, finetune
 from rohil_policies.finetune.settings import FINETUNINGS, Finetuning
 from rohil_policies.hil.policy import Policy
+from rohil_policies.work import Progress
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import RelativePath, Section, in_home, read_yaml, unknown, write_atomically, write_yaml
-
-REPORT_FILE = "finetune.json"
 
 
 class Hardening(Section):
@@ -58,7 +58,8 @@ def harden(asked: Hardening, progress: Progress) -> Result:
     hardened = replace(run, path=asked.out, settings=inherited, task=run.task.model_copy(update={"reward": reward}))
     with hardened.drafted() as draft:
         hardened.inherit(draft, run, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
-        if judge:
+        if judge and run.task.reward.classifier:
+            shutil.copytree(run.task.reward.classifier / "episodes", draft.path / "classifier" / "episodes")
             judge[0].write(draft.path / "classifier" / CLASSIFIER_FILE)
             write_yaml(draft.path / "classifier" / "task.yaml", hardened.task)
             result |= {"classifier_precision": judge[1].precision, "classifier_recall": judge[1].recall}
@@ -66,7 +67,7 @@ def harden(asked: Hardening, progress: Progress) -> Result:
         record = {"version": 1, "source": str(run.path), "checkpoint": int(checkpoint.stem), "seed": asked.seed}
         record |= {"settings": settings.model_dump(), "relighting": relighting.model_dump(mode="json")}
         record |= {"held_out": [path.name for path in tuned.held_out], "drifts": list(map(asdict, tuned.drifts))}
-        write_atomically(draft.path / REPORT_FILE, json.dumps(record | result).encode())
+        write_atomically(draft.finetuning, json.dumps(record | result).encode())
     return result
 
 
@@ -107,4 +108,5 @@ def _drift_summary(tuned: Finetuned) -> Result:
     if not tuned.drifts:
         return {}
     before, after = tuned.drifts[0], tuned.drifts[-1]
-    return {"relit_drift_before": before.relit, "relit_drift": after.relit, "original_drift": after.original}
+    sensitivity = {"light_sensitivity_before": before.sensitivity, "light_sensitivity": after.sensitivity}
+    return sensitivity | {"relit_drift": after.relit, "original_drift": after.original}

@@ -15,7 +15,6 @@ from rohil.progress import console
 from rohil.runs import Run, check_unused
 from rohil.session import Result
 from rohil_policies.data.run import RunFolder
-from rohil_policies.finetune.offline import Progress, tracked
 from rohil_policies.relight.cosmos import Cosmos, CosmosRelighter
 from rohil_policies.relight.embedded import EmbeddedRelighter
 from rohil_policies.relight.folder import FolderRelighter
@@ -23,7 +22,8 @@ from rohil_policies.relight.images import write_images
 from rohil_policies.relight.jitter import JitterRelighter
 from rohil_policies.relight.maps import shrunk
 from rohil_policies.relight.relighter import Relighter
-from rohil_policies.relight.store import RelitFrames, in_parallel
+from rohil_policies.relight.store import RelitFrames
+from rohil_policies.work import Progress, threads, tracked
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml, unknown, validate, write_yaml
 from rohil_workcell.hdri import read_hdri
@@ -42,7 +42,7 @@ class Relighting(Section):
 
     version: Annotated[Literal[1], WholeNumber] = 1
     relighter: RelighterName = "embedded"
-    lights: int = Field(6, ge=MIN_LIGHTS, le=MAX_LIGHTS)
+    lights: int = Field(4, ge=MIN_LIGHTS, le=MAX_LIGHTS)
     hdris: tuple[RelativePath, ...] = Field((), max_length=1000)
     depth: bool = True
 
@@ -169,5 +169,6 @@ def _store(
 ) -> int:
     write_yaml(frames.path / SETTINGS_FILE, settings)
     batches = relighter.rendered(frames.cameras) if isinstance(relighter, CosmosRelighter) else [missing]
-    counts = (count for batch in batches for count in in_parallel(lambda path: frames.add(path, relighter), batch))
-    return sum(tracked("relighting", counts, len(missing), progress))
+    with threads() as pool:
+        counts = (count for batch in batches for count in pool.map(lambda path: frames.add(path, relighter), batch))
+        return sum(tracked("relighting", counts, len(missing), progress))

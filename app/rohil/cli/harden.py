@@ -18,7 +18,7 @@ RunPath = Annotated[Path, Argument(help="The run folder.")]
 def relight(
     run: RunPath,
     relighter: Annotated[str | None, Option(help="embedded (the default), jitter, folder or cosmos.")] = None,
-    lights: Annotated[int | None, Option(help="For each episode. Default: 6.")] = None,
+    lights: Annotated[int | None, Option(help="For each episode. Default: 4.")] = None,
     hdri: Annotated[list[Path] | None, Option(help="An .exr or .hdr map; repeat it. Default: generated ones.")] = None,
     depth: Annotated[bool | None, Option(help="Use the recorded depth. Default: where there is any.")] = None,
     export: Annotated[Path | None, Option(help="Only write the recorded frames here, for another tool.")] = None,

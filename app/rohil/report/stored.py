@@ -16,7 +16,6 @@ from rohil_workcell.errors import InputError
 from rohil_workcell.files import Model, validate
 from rohil_workcell.task import Name
 
-FINETUNE_FILE = "finetune.json"
 MAX_RUNS, MAX_JSON_MB, MAX_TRIAL_STEPS = 500, 100, 1_000_000
 
 
@@ -130,7 +129,7 @@ def read_runs(paths: Sequence[Path]) -> list[StoredRun]:
 
 
 def _read(name: str, run: Run) -> StoredRun:
-    reports, finetuning = sorted(run.folder.reports.glob("[!.]*.json")), run.path / FINETUNE_FILE
+    reports, finetuning = sorted(run.folder.reports.glob("[!.]*.json")), run.folder.finetuning
     evaluations = [Evaluation(path, _read_json(path, EvaluationRecord, "move it out of the run")) for path in reports]
     record = _read_json(finetuning, FinetuneRecord, "leave this run out") if finetuning.exists() else None
     return StoredRun(name, run, evaluations, record)

@@ -37,6 +37,8 @@ class RunFolder:
         self.learner = path / f"learner{SUFFIX}"
         self.cache = path / "cache"
         self.relit = path / "relit"
+        self.finetuning = path / "finetune.json"
+        """In a fine-tuned run: how it was made, and its drift."""
         self.tensorboard = path / "tensorboard"
         self.reports = path / "reports"
         self._last_episode: int | None = None

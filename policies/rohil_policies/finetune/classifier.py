@@ -9,9 +9,10 @@ import torch
 from rohil_policies.classifier import Classifier, Report, fit_classifier, labels_of, split_episodes
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
-from rohil_policies.finetune.offline import Progress, extract
+from rohil_policies.finetune.offline import extract
 from rohil_policies.finetune.twins import ORIGINAL, TwinCells, reprojected
 from rohil_policies.relight.store import RelitFrames
+from rohil_policies.work import Progress
 
 
 def harden_classifier(

@@ -1,9 +1,8 @@
 """Fine-tuning a checkpoint on relit twins, and telling without a robot whether it went well."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -13,35 +12,29 @@ from rohil_policies.data.tensors import Arrays
 from rohil_policies.finetune.anchors import AnchoredSac
 from rohil_policies.finetune.irr import RetentionReplay
 from rohil_policies.finetune.settings import Finetuning
-from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TwinCells, reprojected
+from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TWIN, TwinCells, reprojected
 from rohil_policies.hil.features import Featurizer
 from rohil_policies.hil.networks import Agent
 from rohil_policies.hil.policy import Policy
 from rohil_policies.hil.sac import weights_of
-from rohil_policies.relight.store import RelitFrames, in_parallel
+from rohil_policies.relight.store import RelitFrames
+from rohil_policies.work import Progress, threads, tracked
 
 HOLD_OUT_EVERY, MAX_HELD_OUT = 15, 20
 CURVE_POINTS = 10
 
-Item = TypeVar("Item")
-Progress = Callable[[str, int, int], None]
-"""Is told the stage, how much of it is done, and of how much. It cancels the work by raising."""
-
-
-def tracked(stage: str, items: Iterable[Item], total: int, progress: Progress) -> Iterator[Item]:
-    progress(stage, 0, total)
-    for done, item in enumerate(items, 1):
-        yield item
-        progress(stage, done, total)
-
 
 @dataclass(frozen=True)
 class Drift:
-    """How far actions lie from the source policy's on the recorded frame: root mean square, with 1 a full step."""
+    """Distances between actions, as a root mean square in which 1 is a full step."""
 
     updates: int
     original: float
+    """From the source policy's, both on the recorded frames."""
     relit: float
+    """From the source policy's on the recorded frames, to this one's on their relit twins."""
+    sensitivity: float
+    """Between this policy's own, on the recorded frames and on their twins. This is what light alone does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +72,8 @@ def finetune(
 
 def extract(twins: TwinCells, episodes: Sequence[Path], progress: Progress) -> None:
     """Fill the cache, on all cores."""
-    list(tracked("features", in_parallel(lambda path: len(twins(path)), episodes), len(episodes), progress))
+    with threads() as pool:
+        list(tracked("features", pool.map(lambda path: len(twins(path)), episodes), len(episodes), progress))
 
 
 def _held_out(episodes: Sequence[Path]) -> list[Path]:
@@ -97,6 +91,7 @@ def _actions(agent: Agent, episode: Episode) -> np.ndarray:
 
 
 def _drift(updates: int, actions: list[np.ndarray], source_actions: list[np.ndarray]) -> Drift:
-    errors = np.square(np.concatenate(actions) - np.concatenate(source_actions)[:, :1])
-    original, relit = errors[:, ORIGINAL].mean(), errors[:, FIRST_RELIT:].mean()
-    return Drift(updates, round(float(np.sqrt(original)), 4), round(float(np.sqrt(relit)), 4))
+    own, source = np.concatenate(actions), np.concatenate(source_actions)[:, [TWIN]]
+    original, relit = own[:, [ORIGINAL]], own[:, FIRST_RELIT:]
+    differences = original - source, relit - source, relit - original
+    return Drift(updates, *(round(float(np.sqrt(np.square(each).mean())), 4) for each in differences))

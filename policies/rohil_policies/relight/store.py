@@ -1,12 +1,10 @@
 """Relit frames, kept beside the episodes as JPEGs. They hold pixels only: every label stays the episode's."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 from PIL import Image
 
 from rohil_policies.data.episode import Episode
@@ -16,15 +14,6 @@ from rohil_workcell.errors import InputError
 
 JPEG = {"quality": 95, "subsampling": 0}
 """Its error is about that of a sensor's noise, at a sixth of the size."""
-MAX_THREADS = 8
-
-Result = TypeVar("Result")
-
-
-def in_parallel(work: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
-    """In order. The heavy parts of NumPy, OpenCV and torch run outside Python's lock."""
-    pool = Parallel(min(cpu_count(), MAX_THREADS), prefer="threads", return_as="generator", batch_size=1)
-    return pool(delayed(work)(path) for path in paths)
 
 
 class RelitFrames:
