@@ -1,5 +1,6 @@
 """What the actor does in each mode. The same code runs in one process and in the actor node."""
 
+import hashlib
 import json
 import secrets
 import time
@@ -14,7 +15,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from rohil.plan import CLASSIFIER_FILE, Plan
 from rohil.progress import RecentRates, console, progress
-from rohil.runs import timestamp
+from rohil.runs import Run, timestamp
 from rohil.video import Video
 from rohil_policies.classifier import Classifier
 from rohil_policies.data.episode import Episode
@@ -100,7 +101,8 @@ def evaluate(plan: Plan, cell: Workcell, relight: Callable[[Lighting, float], No
     report = run.reports / f"{timestamp()}-step{plan.checkpoint}-seed{plan.seed}-{secrets.token_hex(3)}.json"
     filming = bool(plan.task.cameras) and plan.mode != "deploy"
     with ExitStack() as stack, suppress(KeyboardInterrupt):
-        stack.callback(_write_report, report, plan, results)  # However it ends, robot time is not thrown away.
+        # However it ends, robot time is not thrown away.
+        stack.callback(_write_report, report, plan, _elsewhere(plan), results)
         env = stack.enter_context(make_env(plan.task, cell))
         video = stack.enter_context(Video(report.with_suffix(".mp4"), plan.task))
         show = stack.enter_context(progress("trials", total))
@@ -120,9 +122,18 @@ def evaluate(plan: Plan, cell: Workcell, relight: Callable[[Lighting, float], No
     return summarise(results, plan.task.period_s) | lit | {"checkpoint": plan.checkpoint} | files
 
 
-def _write_report(path: Path, plan: Plan, results: list[Trial]) -> None:
+def _write_report(path: Path, plan: Plan, elsewhere: str, results: list[Trial]) -> None:
     if results:
         conditions: Result = {"version": 1, "robot": plan.robot, "checkpoint": plan.checkpoint, "seed": plan.seed}
-        conditions |= {"lighting": plan.lighting, "shift": plan.shift}
+        conditions |= {"lighting": plan.lighting, "shift": plan.shift, "elsewhere": elsewhere}
         content = conditions | summarise(results, plan.task.period_s) | {"trials": list(map(asdict, results))}
         write_atomically(path, json.dumps(content).encode())
+
+
+def _elsewhere(plan: Plan) -> str:
+    """Empty on the run's own bench and task, and otherwise a short name for the pair. The reward does not count."""
+    tried, own = (
+        (setup.bench.model_dump_json() + setup.task.model_dump_json(exclude={"reward"})).encode()
+        for setup in (plan, Run.open(plan.run))
+    )
+    return "" if tried == own else hashlib.sha256(tried).hexdigest()[:6]

@@ -14,13 +14,13 @@ from pydantic import model_validator
 
 from rohil_workcell.bench import CameraSetup
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import Section, WholeNumber, read_yaml, write_atomically, write_yaml
+from rohil_workcell.files import AnyCase, Section, WholeNumber, read_yaml, write_atomically, write_yaml
 from rohil_workcell.pose import Pose
 from rohil_workcell.task import Placement
 
 CAMERA_INFO, TRANSFORM, REPORT = "camera_info.yaml", "transform.yaml", "report.png"
 
-Mount = Literal["tool", "base"]
+Mount = Annotated[Literal["tool", "base"], AnyCase]
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +88,7 @@ class _CameraInfo(Section):
     image_height: int
     camera_name: str = ""
     camera_matrix: _Matrix
-    distortion_model: Literal["plumb_bob"]
+    distortion_model: Annotated[Literal["plumb_bob"], AnyCase]
     distortion_coefficients: _Matrix
     rectification_matrix: _Matrix
     projection_matrix: _Matrix

@@ -159,7 +159,7 @@ def test_ablations_show_the_settings_that_differ_and_curves_follow_alpha_and_shi
         ["on", "0.25", "1.00 [0.72, 1.00] 10/10", "2.00", pooled, "8.12"],
         ["on", "1", NONE, NONE, "0.40 [0.17, 0.69] 4/10", "4.00"],
     ]
-    assert made.table("drift")[1] == ["a", "0", "0.400", "0.100", "0.050"]
+    assert made.table("drift")[1] == ["a", "0", "0.400", "0.080", "0.100", "0.050"]
     assert made.texts("shift", "li") == ["● RoHIL", "● RoHIL, IRR off", "● RoHIL, α 1"]
     assert all(fromstring(svg).tag.endswith("svg") for svg in made.embedded("ablations", "img"))
     pools = pool_runs(read_runs(runs))

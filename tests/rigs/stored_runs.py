@@ -56,7 +56,10 @@ def finetuned(path, source, seed=0, relighter="embedded", **changes):
     record["settings"] = FINETUNINGS["default"].model_dump() | changes
     record["relighting"] = {"version": 1, "relighter": relighter, "lights": 4, "hdris": [], "depth": True}
     record["held_out"] = [file.name for file in run.folder.episodes()[-1:]]
-    record["drifts"] = [{"updates": 0, "original": 0, "relit": 0.4}, {"updates": 9, "original": 0.05, "relit": 0.1}]
+    record["drifts"] = [
+        {"updates": 0, "original": 0, "relit": 0.4, "sensitivity": 0.4},
+        {"updates": 9, "original": 0.05, "relit": 0.1, "sensitivity": 0.08},
+    ]
     (path / "finetune.json").write_text(json.dumps(record))
     return path
 

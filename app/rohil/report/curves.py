@@ -64,10 +64,14 @@ def learning_charts(runs: Sequence[StoredRun]) -> Iterator[Chart]:
 
 
 def drift_charts(runs: Sequence[StoredRun]) -> Iterator[Chart]:
-    panels = [Panel("drift on relit frames"), Panel("drift on recorded frames")]
+    panels = [Panel("sensitivity to light"), Panel("drift on relit frames"), Panel("drift on recorded frames")]
     for task, own in sorted(grouped(runs, lambda run: run.run.task.name).items()):
         curves = [
-            Curve(run.name, [d.updates for d in drifts], [[Point(d.relit), Point(d.original)] for d in drifts])
+            Curve(
+                run.name,
+                [d.updates for d in drifts],
+                [[Point(d.sensitivity), Point(d.relit), Point(d.original)] for d in drifts],
+            )
             for run in own
             if run.finetuning and (drifts := run.finetuning.drifts)
         ]

@@ -26,11 +26,12 @@ class Condition:
     on_robot: bool = False
     lighting: str = ""
     shift: float = 0
+    elsewhere: str = ""
 
     def __str__(self) -> str:
-        if self.on_robot:
-            return "on the robot"
-        return f"lighting {self.lighting}, shift {self.shift:g}" if self.lighting else "source light"
+        light = f"lighting {self.lighting}, shift {self.shift:g}" if self.lighting else "source light"
+        where = f", other bench or task {self.elsewhere}" if self.elsewhere else ""
+        return ("on the robot" if self.on_robot else light) + where
 
 
 SOURCE_LIGHT = Condition()
@@ -45,6 +46,7 @@ class EvaluationRecord(BaseModel, frozen=True):
     seed: int | None = None
     lighting: str | None = None
     shift: float = Field(0, ge=0, le=1)
+    elsewhere: str = Field("", max_length=64)
     trials: list[Trial] = Field(min_length=1)
 
     @field_validator("trials")
@@ -59,6 +61,7 @@ class DriftRecord(BaseModel, frozen=True):
     updates: int
     original: float
     relit: float
+    sensitivity: float
 
 
 class RelightingRecord(BaseModel, frozen=True):
@@ -92,8 +95,8 @@ class Evaluation:
         """At shift 0, every lighting is the source light."""
         record = self.record
         if record.lighting and record.shift:
-            return Condition(False, record.lighting, record.shift)
-        return Condition(on_robot=record.robot == "real")
+            return Condition(False, record.lighting, record.shift, record.elsewhere)
+        return Condition(on_robot=record.robot == "real", elsewhere=record.elsewhere)
 
     @property
     def seed(self) -> int | None:

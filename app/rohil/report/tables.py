@@ -77,10 +77,11 @@ def drift_tables(runs: Sequence[StoredRun]) -> Iterator[Table]:
     for run in runs:
         if (record := run.finetuning) and record.drifts:
             first, last = record.drifts[0], record.drifts[-1]
-            figures = first.relit, last.relit, last.original, record.classifier_precision, record.classifier_recall
+            drifts = first.sensitivity, last.sensitivity, last.relit, last.original
+            figures = *drifts, record.classifier_precision, record.classifier_recall
             cells = [Cell(NOTHING if figure is None else f"{figure:.3f}") for figure in figures]
             rows.append([Cell(run.name), Cell(str(len(record.held_out))), *cells])
-    columns = ["run", "held-out episodes", "relit, before", "relit, after", "recorded, after"]
+    columns = ["run", "held-out episodes", "sensitivity, before", "sensitivity", "drift, relit", "drift, recorded"]
     if any(row[-1].text != NOTHING for row in rows):
         columns += ["classifier's precision", "classifier's recall"]
     if rows:
