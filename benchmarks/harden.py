@@ -10,6 +10,7 @@ import typer
 from harness import RUNS, report, rohil
 
 SEED, HEADLINE_SHIFT, EPISODES = 1, 0.6, 100
+BASELINES = ("default", "ibrl", "hg-dagger", "act", "bc")
 SHORT_UPDATES = 1000
 NO_ANCHORS = {"feature_anchor": 0, "action_anchor": 0}
 TWO_BY_TWO = {"both": {}, "irr": NO_ANCHORS, "anchors": {"irr": False}, "neither": {"irr": False, **NO_ANCHORS}}
@@ -35,7 +36,7 @@ def hardened(task: str, name: str = "hardened", *options: object, relit: str = "
     source, run = taught(task), RUNS / f"{task}-{name}"
     if not run.exists():
         relighter = {"jitter": ["--relighter", "jitter"], "flat": ["--no-depth"]}.get(relit, [])
-        rohil("relight", source, "--name", relit, *relighter)
+        report(f"{source.name}/{relit}", **rohil("relight", source, "--name", relit, *relighter))
         report(run.name, **rohil("finetune", source, "--out", run, "--relit", relit, *options))
     return run
 
@@ -67,10 +68,10 @@ def blind(tasks: list[str]) -> None:
 
 
 @app.command()
-def baselines(tasks: list[str]) -> None:
-    for recipe in ("default", "ibrl", "hg-dagger", "act", "bc"):
+def baselines(tasks: list[str], recipe: list[str] = BASELINES, episodes: int = EPISODES) -> None:
+    for each in recipe:
         for task in tasks:
-            measure(taught(task, recipe))
+            measure(taught(task, each), episodes=episodes)
 
 
 @app.command()
