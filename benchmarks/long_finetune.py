@@ -1,4 +1,4 @@
-"""Fine-tuning a run ten times as long. Example: python benchmarks/long_finetune.py runs/benchmarks/circuit_breaker-default
+"""Fine-tuning a run ten times as long. Example: python benchmarks/long_finetune.py runs/benchmarks/table_wiping-default
 
 The long run is the given one's episodes ten times over. With --reuse their relit frames and features are linked too,
 which leaves out the two stages that work episode by episode.

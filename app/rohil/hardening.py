@@ -24,6 +24,8 @@ from rohil_policies.work import Progress
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import RelativePath, Section, in_home, read_yaml, unknown, write_atomically, write_yaml
 
+CLASSIFIER_FOLDER = Path("classifier")
+
 
 class Hardening(Section):
     """What the command and the ROS action are asked."""
@@ -51,7 +53,8 @@ def harden(asked: Hardening, progress: Progress) -> Result:
     tuned = finetune(source, episodes, frames, settings, asked.seed, progress)
 
     result = {"run": str(asked.out), "relit": name, "updates": settings.updates, **_drift_summary(tuned)}
-    reward = run.task.reward.model_copy(update={"classifier": asked.out / "classifier"}) if judge else run.task.reward
+    # A relative path, so that the folder can be carried to another workstation.
+    reward = run.task.reward.model_copy(update={"classifier": CLASSIFIER_FOLDER}) if judge else run.task.reward
     inherited = run.settings.model_copy(
         update={"training": training.model_copy(update={"inherited_steps": tally.steps})}
     )
@@ -59,9 +62,9 @@ def harden(asked: Hardening, progress: Progress) -> Result:
     with hardened.drafted() as draft:
         hardened.inherit(draft, run, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
         if judge and run.task.reward.classifier:
-            shutil.copytree(run.task.reward.classifier / "episodes", draft.path / "classifier" / "episodes")
-            judge[0].write(draft.path / "classifier" / CLASSIFIER_FILE)
-            write_yaml(draft.path / "classifier" / "task.yaml", hardened.task)
+            shutil.copytree(run.task.reward.classifier / "episodes", draft.path / CLASSIFIER_FOLDER / "episodes")
+            judge[0].write(draft.path / CLASSIFIER_FOLDER / CLASSIFIER_FILE)
+            write_yaml(draft.path / CLASSIFIER_FOLDER / "task.yaml", hardened.task)
             result |= {"classifier_precision": judge[1].precision, "classifier_recall": judge[1].recall}
         result["seconds"] = round(time.monotonic() - started, 1)
         record = {"version": 1, "source": str(run.path), "checkpoint": int(checkpoint.stem), "seed": asked.seed}

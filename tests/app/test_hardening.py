@@ -129,13 +129,13 @@ def test_the_classifier_is_hardened_too_and_the_new_run_uses_it(tmp_path):
     result = harden(Hardening(run=source, out=tmp_path / "out", updates=5), quietly)
     assert recorded(labels) == before
     assert result["classifier_precision"] > 0.9
-    assert Run.open(tmp_path / "out").task.reward.classifier == tmp_path / "out/classifier"
-    make_plan(Arguments(run=tmp_path / "out", mode="deploy"))
+    carried = (tmp_path / "out").rename(tmp_path / "carried")
+    assert make_plan(Arguments(run=carried, mode="deploy")).task.reward.classifier == carried / "classifier"
 
     cell = simulated_workcell(task, "scripted")
     cell.scene.relight(load_lights("spot_amber")["spot_amber"], 0.6)
     seen = rollout(WorkcellEnv(task, cell), lambda _: np.zeros(6), "demonstrate", 5).observations
-    judge = Classifier.read(tmp_path / "out/classifier" / CLASSIFIER_FILE, layout_of(task))
+    judge = Classifier.read(carried / "classifier" / CLASSIFIER_FILE, layout_of(task))
     logits = judge.logits(judge.featurizer(seen))
     assert logits[:10].max() < 0 < logits[-1] - logits[:10].max()
 
