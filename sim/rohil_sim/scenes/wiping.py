@@ -14,6 +14,8 @@ MAX_SLOPE = 1.0
 PRESS_N, RUB_M = 3.0, 0.004
 """A mark goes once the sponge, pressed this hard with the mark's centre 2 mm inside its edge, has slid this far."""
 REACH_M = SPONGE_M - 0.002
+HIDDEN_M = -0.004
+"""The hand hides a mark that is further behind the sponge's centre."""
 DOME_M, WORN_M, GONE_M = 0.0004, -0.0002, -0.001
 """A mark is a flat dome that sinks into the board as it wears. It stays easy to see until it is gone."""
 
@@ -40,21 +42,22 @@ class TableWiping(BenchScene):
         return not len(_marks_left(joints))
 
     def remaining_m(self, error: np.ndarray, joints: np.ndarray) -> float:
-        route = np.vstack([-error[:2], _marks_left(joints)])
-        return float(np.linalg.norm(np.diff(route, axis=0), axis=1).sum() + REACH_M * len(route) - error[2])
+        ahead_m, aside_m = _next_mark(error, joints)
+        return float(REACH_M * len(_marks_left(joints)) + abs(ahead_m) + 3 * abs(aside_m) - error[2])
 
     def is_on_course(self, error: np.ndarray, joints: np.ndarray) -> bool:
-        """The sponge is down on a mark."""
-        distances = np.linalg.norm(_marks_left(joints) + error[:2], axis=1)
-        return bool(error[2] > -0.001 and (distances[:1] < REACH_M - 0.002).all())
+        """The sponge is down, with the next mark straight ahead."""
+        ahead_m, aside_m = _next_mark(error, joints)
+        return bool(error[2] > -0.001 and ahead_m > 0 and abs(aside_m) < 0.002)
 
     def next_move(self, error: np.ndarray, joints: np.ndarray) -> np.ndarray:
-        """Come down just short of the far mark, and drag the sponge along the stroke, slowly where it bends."""
-        marks = _marks_left(joints)
-        ahead_m, aside_m = marks[0] + error[:2] if len(marks) else np.zeros(2)
+        """Come down just short of the stroke, drag the sponge along it, and then go back for what was missed."""
+        ahead_m, aside_m = _next_mark(error, joints)
         if error[2] < -0.002:
             return np.array([ahead_m - SPONGE_M - MARK_M, aside_m, error[2] - 0.008, *error[3:]])
-        onward_m = 0.016 - min(abs(aside_m), 0.016) if ahead_m > -0.003 else ahead_m
+        if ahead_m < HIDDEN_M:
+            return np.array([ahead_m - SPONGE_M, aside_m, -0.008, *error[3:]])
+        onward_m = 0.016 - min(1.5 * abs(aside_m), 0.016)
         return np.array([onward_m, 2 * aside_m, -0.012, *error[3:]])
 
     def add_part(self, assets: Element, part: Element) -> None:
@@ -79,6 +82,12 @@ class TableWiping(BenchScene):
 def _marks_left(joints: np.ndarray) -> np.ndarray:
     marks = joints.reshape(-1, 3)
     return marks[marks[:, 2] >= WORN_M, :2]
+
+
+def _next_mark(error: np.ndarray, joints: np.ndarray) -> np.ndarray:
+    """The way to the nearest mark in view, or with none to the first that is left."""
+    ways = _marks_left(joints) + error[:2]
+    return next(iter([*ways[ways[:, 0] >= HIDDEN_M], *ways]), np.zeros(2))
 
 
 TABLE_WIPING = TableWiping(shift_m=0.012, turn_deg=10)

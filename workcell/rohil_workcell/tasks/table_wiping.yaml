@@ -8,7 +8,7 @@ cameras:
   wrist: {size: 128}
 
 control_hz: 10
-episode_steps: 100
+episode_steps: 150
 action_scale: {translation_m: 0.01, rotation_deg: 3}
 tip_m: [0, 0, 0.03]
 gripper: false
@@ -34,4 +34,4 @@ reward:
   goal: {position_m: [0, 0, 0.03], rpy_deg: [180, 0, 0]}  # The tool, with the sponge on the circle's centre.
 
 demonstrations: 30
-steps: 6000
+steps: 5000
