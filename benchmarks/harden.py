@@ -46,7 +46,8 @@ def measure(run: Path, shift: float = HEADLINE_SHIFT, episodes: int = EPISODES) 
 
     def stored() -> dict | None:
         reports = (json.loads(path.read_text()) for path in run.glob("reports/*-step*.json"))
-        return next((r for r in reports if (r["shift"], r["episodes"], r["seed"]) == (shift, episodes, SEED)), None)
+        wanted = {"lighting": "test" if shift else None, "shift": shift, "episodes": episodes, "seed": SEED}
+        return next((each for each in reports if wanted.items() <= each.items()), None)
 
     if not stored():
         lit = ["--lighting", "test", "--shift", shift] if shift else []

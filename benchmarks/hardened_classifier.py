@@ -36,7 +36,7 @@ def main() -> None:
         rohil("classifier", "train", folder.path, "--seed", SEED)
     source = Classifier.read(folder.path / CLASSIFIER_FILE, layout_of(TASK))
     frames, _ = fill(folder, list(TASK.cameras), Relighting(), "embedded", lambda *_: None)
-    hardened, _ = harden_classifier(source, folder.episodes(), frames, SEED, lambda *_: None)
+    hardened, _ = harden_classifier(source, (folder.episodes(), frames), ((), frames), SEED, lambda *_: None)
     episodes = shifted_episodes()
     labels = np.concatenate([labels_of(episode) for episode in episodes])
     cells = [source.featurizer.cells(episode.observations) for episode in episodes]

@@ -13,7 +13,7 @@ from rohil.plan import make_setup
 from rohil_workcell.env import WorkcellEnv
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import unknown, validate
-from rohil_workcell.task import BUILT_IN_TASKS, Reward, load_task
+from rohil_workcell.task import BUILT_IN_TASKS, load_task
 
 
 class SimulatedEnv(WorkcellEnv):
@@ -33,9 +33,7 @@ class SimulatedEnv(WorkcellEnv):
         if render_mode not in (None, "rgb_array"):
             raise InputError(unknown("render_mode", render_mode, ["rgb_array"]))
         given = {"bench": bench, "lighting": lighting and str(lighting), "shift": shift, "teleop": teleop}
-        loaded = load_task(task)
-        if loaded.reward.source != "pose":  # As in `rohil eval`, the simulator's own test judges.
-            loaded = loaded.model_copy(update={"reward": Reward(source="scene")})
+        loaded = load_task(task).judged_by_scene()
         setup = make_setup(validate(Arguments, given, "arguments"), loaded)
         if len(setup.lights) > 1:
             raise InputError(f"lighting {setup.lighting} is a set; name one of {', '.join(setup.lights)}")

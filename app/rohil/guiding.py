@@ -89,6 +89,11 @@ def move_task(setup: Setup, bench_file: Path, run: Run | None) -> dict[str, obje
         raise InputError(f"task {task.name}: reward.goal is missing; the task frame is found by that pose")
     if setup.teleop == "none":
         raise InputError("teleop is none, but someone has to bring the tool to the goal")
+    if not task.ends_in_place and (run or not setup.attended):
+        raise InputError(
+            f"task {task.name}: its successes end anywhere, so neither --run nor the scripted operator shows the goal; "
+            "guide the tool to reward.goal yourself"
+        )
     if run:
         check_fits(task, run.task, run.path)
     recorded = recorded_goal(run) if run else {}
@@ -97,7 +102,10 @@ def move_task(setup: Setup, bench_file: Path, run: Run | None) -> dict[str, obje
         return overlays(task, cameras, recorded) if recorded else newest_pictures(cameras)
 
     with open_workcell(setup, _roomy_limits(setup), pictures) as (cell, cameras):
-        frame = guide(cell, task, GOAL) @ goal.pose.inverse()
+        frame = (
+            guide(cell, task, GOAL if task.ends_in_place else "to the pose that reward.goal describes")
+            @ goal.pose.inverse()
+        )
         overlay = write_picture(bench_file.with_suffix(".overlay.png"), [pictures(cameras)]) if recorded else None
     metres, radians = setup.bench.task_frame.pose.distance_to(frame)
     placement = Placement.of(frame)

@@ -1,28 +1,30 @@
 """`rohil finetune`: from a taught run to a new one whose policy, and classifier, survive other lights."""
 
 import json
-import shutil
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from rohil.labelling import was_judged_by_hand
 from rohil.plan import CLASSIFIER_FILE
 from rohil.relighting import Relighting, choose_set, fill
 from rohil.runs import Run, check_unused
 from rohil.session import Result, layout_of
-from rohil_policies.classifier import Classifier, Report
+from rohil_policies.classifier import Classifier
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import nest
 from rohil_policies.finetune.classifier import harden_classifier
 from rohil_policies.finetune.offline import Finetuned, finetune
 from rohil_policies.finetune.settings import FINETUNINGS, Finetuning
 from rohil_policies.hil.policy import Policy
+from rohil_policies.relight.store import RelitFrames
 from rohil_policies.work import Progress
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import RelativePath, Section, in_home, read_yaml, unknown, write_atomically, write_yaml
+from rohil_workcell.task import Task
 
 CLASSIFIER_FOLDER = Path("classifier")
 
@@ -42,30 +44,22 @@ class Hardening(Section):
 def harden(asked: Hardening, progress: Progress) -> Result:
     """The source run gains relit frames and nothing else. `out` appears only once it is whole."""
     started, run, settings = time.monotonic(), Run.open(asked.run), _settings(asked)
-    folder, training = run.folder, run.settings.training
-    episodes, tally = folder.episodes(), folder.tally()
+    folder = run.folder
+    episodes = folder.episodes()  # Teaching may add more meanwhile.
+    tally = folder.tally(episodes=episodes)
     _check(run, asked.out, tally.demonstrations)
     checkpoint = folder.checkpoint(asked.checkpoint)
-    source = Policy.from_checkpoint(checkpoint, training.recipe, layout_of(run.task))
+    source = Policy.from_checkpoint(checkpoint, run.settings.training.recipe, layout_of(run.task))
     name, relighting = choose_set(folder, asked.relit)
-    judge = _hardened_classifier(run, relighting, name, asked.seed, progress)
-    frames, _ = fill(folder, list(run.task.cameras), relighting, name, progress, episodes)
-    tuned = finetune(source, episodes, frames, settings, asked.seed, progress)
-
-    result = {"run": str(asked.out), "relit": name, "updates": settings.updates, **_drift_summary(tuned)}
-    # A relative path, so that the folder can be carried to another workstation.
-    reward = run.task.reward.model_copy(update={"classifier": CLASSIFIER_FOLDER}) if judge else run.task.reward
-    inherited = run.settings.model_copy(
-        update={"training": training.model_copy(update={"inherited_steps": tally.steps})}
-    )
-    hardened = replace(run, path=asked.out, settings=inherited, task=run.task.model_copy(update={"reward": reward}))
+    hardened = _successor(run, asked.out, tally.steps)
     with hardened.drafted() as draft:
-        hardened.inherit(draft, run, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
-        if judge and run.task.reward.classifier:
-            shutil.copytree(run.task.reward.classifier / "episodes", draft.path / CLASSIFIER_FOLDER / "episodes")
-            judge[0].write(draft.path / CLASSIFIER_FOLDER / CLASSIFIER_FILE)
-            write_yaml(draft.path / CLASSIFIER_FOLDER / "task.yaml", hardened.task)
-            result |= {"classifier_precision": judge[1].precision, "classifier_recall": judge[1].recall}
+        frames, _ = fill(folder, list(run.task.cameras), relighting, name, progress, episodes)
+        judging = _harden_classifier(
+            run, RunFolder(draft.path / CLASSIFIER_FOLDER), frames, relighting, asked, progress
+        )
+        tuned = finetune(source, episodes, frames, settings, asked.seed, progress)
+        hardened.inherit(draft, episodes, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
+        result = {"run": str(asked.out), "relit": name, "updates": settings.updates, **_drift_summary(tuned), **judging}
         result["seconds"] = round(time.monotonic() - started, 1)
         record = {"version": 1, "source": str(run.path), "checkpoint": int(checkpoint.stem), "seed": asked.seed}
         record |= {"settings": settings.model_dump(), "relighting": relighting.model_dump(mode="json")}
@@ -96,15 +90,35 @@ def _check(run: Run, out: Path, demonstrations: int) -> None:
         )
 
 
-def _hardened_classifier(
-    run: Run, relighting: Relighting, name: str, seed: int, progress: Progress
-) -> tuple[Classifier, Report] | None:
-    path = run.task.reward.classifier
-    if run.task.reward.source != "classifier" or path is None:
-        return None
+def _successor(run: Run, out: Path, steps: int) -> Run:
+    """Its classifier has a relative path, so that the folder can be carried to another workstation."""
+    training, reward = run.settings.training.model_copy(update={"inherited_steps": steps}), run.task.reward
+    if reward.classifier_in_use:
+        reward = reward.model_copy(update={"classifier": CLASSIFIER_FOLDER})
+    settings, task = (
+        run.settings.model_copy(update={"training": training}),
+        run.task.model_copy(update={"reward": reward}),
+    )
+    return Run(out, settings, task, run.bench)
+
+
+def _harden_classifier(
+    run: Run, out: RunFolder, frames: RelitFrames, relighting: Relighting, asked: Hardening, progress: Progress
+) -> Result:
+    """`frames` are the run's, whose episodes correct the classifier where the operator overruled it."""
+    if not (path := run.task.reward.classifier_in_use):
+        return {}
     source, labelled = Classifier.read(path / CLASSIFIER_FILE, layout_of(run.task)), RunFolder(path)
-    frames, _ = fill(labelled, list(run.task.cameras), relighting, name, progress)
-    return harden_classifier(source, labelled.episodes(), frames, seed, progress)
+    if not (episodes := labelled.episodes()):
+        raise InputError(f"{path}: the classifier is hardened on its episodes/, which are missing; copy them here")
+    own_frames, _ = fill(labelled, frames.cameras, relighting, frames.path.name, progress)
+    relit = [episode for episode in run.folder.episodes() if not frames.missing([episode])]
+    corrections = [episode for episode in relit if was_judged_by_hand(episode)]
+    classifier, report = harden_classifier(source, (episodes, own_frames), (corrections, frames), asked.seed, progress)
+    out.copy_in(episodes)
+    classifier.write(out.path / CLASSIFIER_FILE)
+    write_yaml(out.path / "task.yaml", read_yaml(path / "task.yaml", Task))
+    return {"classifier_precision": report.precision, "classifier_recall": report.recall}
 
 
 def _drift_summary(tuned: Finetuned) -> Result:
@@ -112,4 +126,4 @@ def _drift_summary(tuned: Finetuned) -> Result:
         return {}
     before, after = tuned.drifts[0], tuned.drifts[-1]
     sensitivity = {"light_sensitivity_before": before.sensitivity, "light_sensitivity": after.sensitivity}
-    return sensitivity | {"relit_drift": after.relit, "original_drift": after.original}
+    return sensitivity | {"relit_drift": after.relit, "original_drift": after.original, "changed_grips": after.grips}

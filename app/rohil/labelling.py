@@ -74,12 +74,13 @@ def train(path: Path, corrected_runs: list[Path], seed: int) -> Result:
     task, corrections = read_yaml(path / "task.yaml", Task), list[Path]()
     for run in map(Run.open, corrected_runs):
         check_fits(run.task, task, path)
-        corrections += [episode for episode in run.folder.episodes() if _was_judged_by_hand(episode)]
+        corrections += [episode for episode in run.folder.episodes() if was_judged_by_hand(episode)]
     classifier, report = train_classifier(RunFolder(path).episodes(), corrections, layout_of(task), seed)
     classifier.write(path / CLASSIFIER_FILE)
     return asdict(report) | {"corrections": len(corrections)}
 
 
-def _was_judged_by_hand(path: Path) -> bool:
+def was_judged_by_hand(path: Path) -> bool:
     episode = Episode.read(path, observations=False)
-    return bool(episode.terminated[-1] and (not episode.succeeded or episode.record["success_button"].any()))
+    pressed = episode.record.get("success_button")  # Imported episodes have no buttons.
+    return bool(pressed is not None and episode.terminated[-1] and (not episode.succeeded or pressed.any()))

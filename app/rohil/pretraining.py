@@ -18,6 +18,8 @@ def pretrain(run: Run) -> Result:
         actor = Actor(gym.Env(), folder, training, layout)  # It takes no step, so its environment is empty.
         if not actor.tally.demonstrations:
             raise InputError(f"{run.path}: no demonstrations to learn from")
+        if not training.recipe.updates_by(max(actor.tally.steps, 0)):
+            raise InputError(f"{run.path}: recipe {run.settings.recipe} learns only as the robot practises; train it")
         learner = Learner(folder, training, layout)
         actor.teach(learner, 0, True, lambda _: None)
     seconds = round(time.monotonic() - started, 1)

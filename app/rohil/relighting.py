@@ -10,10 +10,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from rohil.exchange.staging import staged
 from rohil.progress import console
 from rohil.runs import Run, check_unused
 from rohil.session import Result
+from rohil.staging import staged
 from rohil_policies.data.run import RunFolder
 from rohil_policies.relight.cosmos import Cosmos, CosmosRelighter
 from rohil_policies.relight.embedded import EmbeddedRelighter
@@ -103,7 +103,7 @@ def choose_set(folder: RunFolder, name: str | None) -> tuple[str, Relighting]:
 
 def _recordings(run: Run) -> dict[str, RunFolder]:
     """By subfolder of an export. A classifier numbers its episodes as the run does, so they are kept apart."""
-    path = run.task.reward.classifier if run.task.reward.source == "classifier" else None
+    path = run.task.reward.classifier_in_use
     if path and path.resolve() != run.path.resolve() and RunFolder(path).episodes():
         return {"": run.folder, "classifier": RunFolder(path)}
     return {"": run.folder}
@@ -127,10 +127,12 @@ def _prepared(
     """Locks the set and checks all input. Calling what it yields stores the frames, and counts them."""
     frames, episodes = RelitFrames(folder.relit / name, cameras), episodes or folder.episodes()
     _check_filmed(folder, cameras, episodes)
-    with folder.locked(f"relit-{name}"):
+    with RunFolder(folder.relit).locked(name):
         file, missing = frames.path / SETTINGS_FILE, frames.missing(episodes)
         if file.exists() and read_yaml(file, Relighting) != settings:
-            raise InputError(f"{frames.path}: made with other options; give this set another --name, or delete that")
+            raise InputError(
+                f"{frames.path}: made with other options; delete it, or make another set with `rohil relight --name`"
+            )
         if settings.relighter == "folder" and outside and (kept := len(episodes) - len(missing)):
             console.print(f"{frames.path}: keeping the {kept} episodes that it has; to replace them, delete it first")
         if not missing:

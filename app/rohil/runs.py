@@ -1,13 +1,13 @@
 """A run: its folder, and the task, bench and settings that it was made with."""
 
-import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
+from rohil.staging import staged
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, unnest, write_arrays
 from rohil_policies.hil.recipes import Training
@@ -70,25 +70,22 @@ class Run:
         """Make the folder, with the episodes and policy of `source` if there is one."""
         with self.drafted() as draft:
             if source:
-                self.inherit(draft, source, read_arrays(source.folder.checkpoint(checkpoint), "checkpoint"))
+                self.inherit(
+                    draft, source.folder.episodes(), read_arrays(source.folder.checkpoint(checkpoint), "checkpoint")
+                )
 
     @contextmanager
     def drafted(self) -> Iterator[RunFolder]:
         """A folder to fill. It becomes the run's whole, or not at all."""
         check_unused(self.path, "run")
-        draft = RunFolder(self.path.with_name(f".{self.path.name}.partial"))
-        shutil.rmtree(draft.path, ignore_errors=True)
-        try:
+        with staged(self.path) as draft:
             for name, content in (("run", self.settings), ("task", self.task), ("bench", self.bench)):
-                write_yaml(draft.path / f"{name}.yaml", content)
-            yield draft
-            draft.path.replace(self.path)
-        finally:
-            shutil.rmtree(draft.path, ignore_errors=True)
+                write_yaml(draft / f"{name}.yaml", content)
+            yield RunFolder(draft)
 
-    def inherit(self, draft: RunFolder, source: "Run", checkpoint: Arrays) -> None:
-        """Give the draft the episodes of `source`, and `checkpoint` as its policy at step 0."""
-        shutil.copytree(source.path / "episodes", draft.path / "episodes")
+    def inherit(self, draft: RunFolder, episodes: Sequence[Path], checkpoint: Arrays) -> None:
+        """Give the draft `episodes`, and `checkpoint` as its policy at step 0."""
+        draft.copy_in(episodes)
         write_arrays(draft.features, unnest("features", checkpoint), "features")
         write_arrays(draft.checkpoint_at(0), checkpoint, "checkpoint")
         restart_learner(draft, draft.checkpoint_at(0), self.settings.training.recipe.updates_by(0))

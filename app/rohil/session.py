@@ -28,7 +28,7 @@ from rohil_sim.lighting.conditions import Lighting
 from rohil_workcell.control import Workcell
 from rohil_workcell.env import WorkcellEnv, action_space, observation_space
 from rohil_workcell.files import write_atomically
-from rohil_workcell.task import Reward, Task
+from rohil_workcell.task import Task
 
 EVALUATION_EPISODES = 50
 FILMED_EPISODES = 10
@@ -41,15 +41,12 @@ def layout_of(task: Task) -> Layout:
 
 
 def make_env(task: Task, cell: Workcell) -> WorkcellEnv:
-    folder = task.reward.classifier if task.reward.source == "classifier" else None
+    folder = task.reward.classifier_in_use
     return WorkcellEnv(task, cell, Classifier.read(folder / CLASSIFIER_FILE, layout_of(task)) if folder else None)
 
 
 def judged_by_scene(plan: Plan) -> Plan:
-    """A simulator's own test outranks a classifier, and stands in for the button."""
-    if plan.task.reward.source == "pose":
-        return plan
-    return plan.model_copy(update={"task": plan.task.model_copy(update={"reward": Reward(source="scene")})})
+    return plan.model_copy(update={"task": plan.task.judged_by_scene()})
 
 
 def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Result:

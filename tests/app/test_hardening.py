@@ -7,22 +7,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rigs.cell import simulated_workcell
 from rigs.cli import new_run, result_of, usb_task
+from rigs.stored_runs import episode
 from rohil import labelling, offline
 from rohil.arguments import Arguments
 from rohil.hardening import Hardening, harden
 from rohil.plan import CLASSIFIER_FILE, make_plan, make_setup, recipe_for
+from rohil.policy import load_policy
+from rohil.pretraining import pretrain
 from rohil.relighting import Relighting, relight
 from rohil.report.page import write_report
-from rohil.runs import Run
+from rohil.runs import Run, RunSettings
 from rohil.session import layout_of
 from rohil_policies.classifier import Classifier
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
-from rohil_policies.hil.rollout import rollout
-from rohil_sim.lighting.conditions import load_lights
-from rohil_workcell.env import WorkcellEnv
+from rohil_policies.hil.recipes import RECIPES, Training
+from rohil_workcell.bench import load_bench
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
 from rohil_workcell.task import Reward, load_task
@@ -33,7 +34,7 @@ def quietly(*_):
 
 
 def recorded(path):
-    files = (file for file in path.rglob("*") if file.is_file() and file.suffix != ".lock")
+    files = (file for file in path.rglob("*") if file.is_file())
     return {file: file.read_bytes() for file in files if "relit" not in file.relative_to(path).parts}
 
 
@@ -86,8 +87,8 @@ def cut_short(run):
 
 
 def short_of_frames(run):
-    episode = Episode.read(path := RunFolder(run).episodes()[0])
-    replace(episode, observations=episode.observations | {"wrist": episode.observations["wrist"][:3]}).write(path)
+    whole = Episode.read(path := RunFolder(run).episodes()[0])
+    replace(whole, observations=whole.observations | {"wrist": whole.observations["wrist"][:3]}).write(path)
 
 
 @pytest.mark.parametrize(
@@ -132,12 +133,32 @@ def test_the_classifier_is_hardened_too_and_the_new_run_uses_it(tmp_path):
     carried = (tmp_path / "out").rename(tmp_path / "carried")
     assert make_plan(Arguments(run=carried, mode="deploy")).task.reward.classifier == carried / "classifier"
 
-    cell = simulated_workcell(task, "scripted")
-    cell.scene.relight(load_lights("spot_amber")["spot_amber"], 0.6)
-    seen = rollout(WorkcellEnv(task, cell), lambda _: np.zeros(6), "demonstrate", 5).observations
+    labelling.collect(make_setup(Arguments(lighting="spot_amber", shift=0.6, seed=5), task), tmp_path / "lit", 1)
+    success = Episode.read(RunFolder(tmp_path / "lit").episodes()[0]).observations
     judge = Classifier.read(carried / "classifier" / CLASSIFIER_FILE, layout_of(task))
-    logits = judge.logits(judge.featurizer(seen))
-    assert logits[:10].max() < 0 < logits[-1] - logits[:10].max()
+    said = judge.logits(judge.featurizer(success)) > judge.threshold
+    assert said[-10:].any()
+    assert not said[:10].any()
+
+
+@pytest.mark.parametrize("recipe", ["default", "hil-serl"])
+def test_two_cameras_and_a_gripper_with_nothing_recorded_beside_them(tmp_path, recipe):
+    task, rng = usb_task(cameras={"wrist": {"size": 64}, "side": {"size": 96}}, gripper=True), np.random.default_rng(0)
+    training = Training(seed=0, recipe=RECIPES[recipe].model_copy(update={"pretraining_updates": 2, "batch_size": 16}))
+    run = Run(tmp_path / "run", RunSettings(robot="real", recipe=recipe, training=training), task, load_bench(None))
+    run.create()
+    folder = run.folder
+    for _ in range(3):
+        seen = {
+            name: rng.integers(256, size=(4, v.size, v.size, 3), dtype=np.uint8) for name, v in task.cameras.items()
+        }
+        seen["state"] = rng.normal(size=(4, 19)).astype(np.float32)
+        shown = episode(3, operator_steps=3, demonstration=True)
+        folder.add(replace(shown, observations=seen, action=np.float32(rng.integers(-1, 2, (3, 7)))))
+    pretrain(run)
+    result = harden(Hardening(run=run.path, out=tmp_path / "out", updates=10), quietly)
+    assert 0 <= result["changed_grips"] <= 1
+    assert load_policy(tmp_path / "out")({name: array[0] for name, array in seen.items()}).shape == (7,)
 
 
 def test_a_task_that_ends_anywhere_gets_keypoints_and_no_goal():

@@ -16,6 +16,7 @@ from PIL import Image
 
 from rigs.stored_runs import episode, evaluated, finetuned, taught
 from rohil.report import curves, page
+from rohil.report.page import write_report
 from rohil.report.pooling import pool_runs
 from rohil.report.stored import read_runs
 from rohil_policies.data.run import RunFolder
@@ -290,3 +291,11 @@ def test_the_command_changes_no_run_and_loads_neither_torch_nor_a_simulator(tmp_
     assert (tmp_path / "report.html").is_file()
     assert "jinja2" in imported and not imported & {"torch", "mujoco"}
     assert contents() == before
+
+
+def test_trials_on_another_bench_are_kept_apart(tmp_path):
+    run = taught(tmp_path / "a")
+    evaluated(run, 9, shift=0.6)
+    evaluated(run, 1, shift=0.6, elsewhere="1a2b3c")
+    rows = write_report([run], tmp_path / "page.html")["comparison"]
+    assert {row.get("elsewhere"): row["success_rate"] for row in rows} == {None: 0.9, "1a2b3c": 0.1}

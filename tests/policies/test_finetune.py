@@ -8,7 +8,7 @@ import torch
 from numpy.testing import assert_allclose
 
 from rigs.stored_runs import episode
-from rohil_policies.finetune.anchors import AnchoredSac, anchor_share, kl_anchor, mean_anchor
+from rohil_policies.finetune.anchors import AnchoredSac, anchor_share, grip_anchor, kl_anchor, mean_anchor
 from rohil_policies.finetune.irr import RetentionReplay
 from rohil_policies.finetune.settings import Finetuning
 from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TWIN, reprojected
@@ -70,6 +70,13 @@ def test_the_anchors_distances_and_decay_worked_by_hand():
     policy, frozen = (torch.tensor([[1.0, 0]]), torch.tensor([[1.0, 2]])), (torch.tensor([[3.0, 0]]), torch.ones(1, 2))
     assert mean_anchor(policy, frozen) == 4
     assert kl_anchor(policy, frozen).item() == pytest.approx(2 + np.log(2) + 1 / 8 - 1 / 2)
+    held = torch.tensor([[0.5, 0.51, 0.49]])
+    assert (
+        grip_anchor(torch.tensor([[0.1, 0.3, 0.1]]), held)
+        < 1e-3
+        < 9
+        < grip_anchor(torch.tensor([[0.3, 0.1, 0.1]]), held)
+    )
     settings = Finetuning(updates=100, final_anchor_share=0.2)
     assert [anchor_share(settings, updates) for updates in (0, 50, 100)] == pytest.approx([1, 0.6, 0.2])
 

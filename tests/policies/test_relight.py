@@ -145,3 +145,26 @@ def test_stored_frames_come_back_beside_the_episodes_own_state(tmp_path):
     filmed(steps=3).write(file)
     with pytest.raises(InputError, match="do not fit the episode"):
         list(store.variants(file))
+
+
+@pytest.mark.parametrize("height_m", [0.12, 0.3, 0.8])
+def test_an_empty_table_casts_no_shadow_on_itself_from_any_height(monkeypatch, height_m):
+    monkeypatch.setattr(shadows, "_room_cookie", lambda _: np.ones((8, 8), np.float32))
+    surface = Surface.of(filmed(np.full((SIZE, SIZE), height_m)), "wrist", 0)
+    for elevation in np.radians([20, 45, 65]):
+        to_lamp = np.array([0.6 * np.cos(elevation), 0.8 * np.cos(elevation), np.sin(elevation)])
+        lamp = shadows.Shadows(to_lamp, np.random.default_rng(0))
+        assert lamp.lit(surface.points, np.tensordot(to_lamp, surface.normals, 1), None).mean() > 0.99
+
+
+def test_another_episode_under_the_same_number_is_relit_anew(tmp_path):
+    file, store = tmp_path / "000000.safetensors", RelitFrames(tmp_path / "relit", ["wrist"])
+    filmed().write(file)
+    store.add(file, JitterRelighter(4))
+    (cached := store.path / "cache/any" / file.name).parent.mkdir(parents=True)
+    cached.touch()
+    assert not store.missing([file])
+    replace(filmed(), action=np.ones((2, 6), np.float32)).write(file)
+    assert store.missing([file]) == [file]
+    store.add(file, JitterRelighter(4))
+    assert not (store.missing([file]) or cached.exists())

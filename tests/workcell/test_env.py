@@ -305,3 +305,21 @@ def test_a_tool_that_was_moved_during_a_reset_is_retracted_again():
     assert first[0] > 0.515
     clear = next(place for place in path[1:] if place[2] > first[2] + 0.02)
     assert abs(clear[0] - first[0]) < 0.002
+
+
+@pytest.mark.parametrize(("nudge", "backs_off_again"), [(-0.5, True), (0.5, False)])
+def test_a_reset_backs_off_again_only_as_far_as_the_operator_undid_it(nudge, backs_off_again):
+    person, path = Person(), []
+    env = make_env(person, reset={"steps": [{"back_off_m": (0, 0.02, 0)}, {"wait_for_person": "look"}]})
+
+    def interfere(cue):
+        if cue.text == "look" and not path:
+            person.inputs += [*[push(0, nudge)] * 4, *[OperatorInput()] * 6]
+            path.append(None)
+        elif path and cue.role == Role.RESET:
+            path.append(position(env)[1])
+
+    person.on_read = interfere
+    env.reset(seed=0)
+    assert (max(path[1:]) > path[1] + 0.003) == backs_off_again
+    assert not backs_off_again or max(path[1:]) < 0.022

@@ -28,13 +28,14 @@ class Resetter:
         self._loop, self._task = loop, task
         self._frame = loop.cell.task_frame
         self._limits = Limits.of(task, self._frame)
-        self._way_out: list[ResetStep] = []
-        self._was_moved = False
+        self._retracted_m, self._was_moved = 0.0, False
+        self._backed_off: list[tuple[np.ndarray, np.ndarray]] = []
+        """Each step's direction, and the place that it reached."""
 
     def run(self, start: Pose) -> None:
         """Do the task's steps and stop at `start`. Whatever stops it waits for the operator."""
         loop, steps, done = self._loop, self._task.reset.steps, 0
-        self._way_out, self._was_moved = [], False
+        self._retracted_m, self._was_moved, self._backed_off = 0.0, False, []
         self._wait_until_released()
         if reason := loop.interruption():
             self._wait(reason)
@@ -69,31 +70,39 @@ class Resetter:
             self._loop.tick(ArmCommand(), Cue(Role.RESET, "let go to start the reset"))
 
     def _do(self, step: ResetStep) -> None:
-        if step.retract_m or step.back_off_m:
-            self._withdraw_again()
-            self._withdraw(step)
-            self._way_out.append(step)
+        if step.retract_m:
+            self._back_off_again()
+            self._retract(step.retract_m)
+        elif step.back_off_m:
+            self._back_off(self._frame.rotation @ step.back_off_m)
         elif step.move_to:
             self._move(self._frame @ step.move_to.pose)
+            self._backed_off.clear()
         elif step.gripper:
             self._keep(ArmCommand(grip=Grip[step.gripper.upper()]), GRIP_S)
         elif step.wait_for_person:
             self._wait(step.wait_for_person)
 
-    def _withdraw(self, step: ResetStep) -> None:
-        pose = self._loop.state.pose
-        way = self._frame.rotation @ step.back_off_m if step.back_off_m else -pose.rotation[:, 2] * step.retract_m
-        self._travel(Pose(pose.position + way, pose.rotation))
+    def _retract(self, metres: float) -> None:
+        self._travel(self._loop.state.pose @ Pose(np.array([0, 0, -metres])))
+        self._retracted_m, self._was_moved = metres, False
 
-    def _withdraw_again(self) -> None:
-        """The operator may have put the part back in its socket."""
-        if self._was_moved:
-            for step in self._way_out:
-                self._withdraw(step)
-        self._was_moved = False
+    def _back_off(self, way: np.ndarray) -> None:
+        self._back_off_again()
+        self._travel(Pose(way) @ self._loop.state.pose)
+        self._backed_off.append((limit_norm(way * 1e6, 1), self._loop.state.pose.position))
+
+    def _back_off_again(self) -> None:
+        """Only as far as the operator has brought the tool back."""
+        for direction, reached in self._backed_off:
+            lost_m = (reached - self._loop.state.pose.position) @ direction
+            if self._was_moved and lost_m > ARRIVED[0]:
+                self._travel(Pose(lost_m * direction) @ self._loop.state.pose)
 
     def _move(self, goal: Pose) -> None:
-        self._withdraw_again()
+        self._back_off_again()
+        if self._was_moved and self._retracted_m:  # The operator may have put the part back in its socket.
+            self._retract(self._retracted_m)
         self._travel(goal)
 
     def _travel(self, goal: Pose) -> None:

@@ -126,6 +126,10 @@ class Reward(Section):
     classifier: RelativePath | None = None
     """The folder of `rohil classifier`."""
 
+    @property
+    def classifier_in_use(self) -> Path | None:
+        return self.classifier if self.source == "classifier" else None
+
     @model_validator(mode="after")
     def _source_has_its_key(self) -> Self:
         needed = {"pose": "goal", "classifier": "classifier"}.get(self.source)
@@ -159,6 +163,10 @@ class Task(Section):
     @property
     def period_s(self) -> float:
         return 1 / self.control_hz
+
+    def judged_by_scene(self) -> Self:
+        """A simulator's own test outranks a classifier, and stands in for the button."""
+        return self if self.reward.source == "pose" else self.model_copy(update={"reward": Reward(source="scene")})
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

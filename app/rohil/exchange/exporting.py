@@ -6,9 +6,9 @@ from pathlib import Path
 from rohil.exchange.bag import write_bag
 from rohil.exchange.checking import Survey, blaming
 from rohil.exchange.lerobot_writer import write_dataset
-from rohil.exchange.staging import staged
 from rohil.progress import progress
 from rohil.runs import Run
+from rohil.staging import staged
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import read_arrays
 from rohil_workcell.errors import InputError

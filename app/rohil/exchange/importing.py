@@ -15,10 +15,10 @@ from rohil.exchange.hil_serl import read_demonstrations
 from rohil.exchange.lerobot_episodes import exported_episodes, foreign_episodes
 from rohil.exchange.lerobot_reader import Dataset
 from rohil.exchange.mapping import HilSerlMapping, LeRobotMapping
-from rohil.exchange.staging import staged
 from rohil.plan import recipe_for
 from rohil.progress import progress
 from rohil.runs import Run, RunSettings, check_fits
+from rohil.staging import staged
 from rohil_policies.data.episode import Episode
 from rohil_policies.hil.recipes import Training
 from rohil_workcell.bench import load_bench

@@ -77,7 +77,8 @@ def _episode(rows: Rows, task: Task, mapping: LeRobotMapping, cameras: dict[str,
     operator = _flags(rows, "operator", mapping.operator, always=np.ones_like(last))
     episode = labelled({"state": state, **films}, action, success, operator)
     # What followed the last row is not stored. After a success it is not needed.
-    return replace(episode, valid=~episode.truncated)
+    valid = rows.numbers("is_valid", 1)[:, 0] > 0 if "is_valid" in rows.table.column_names else True
+    return replace(episode, valid=~episode.truncated & valid)
 
 
 def _and_last_again(values: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ SUCCESS, SECONDS = Panel("success", is_share=True), Panel("seconds to succeed")
 def shift_charts(pools: Sequence[Pool]) -> Iterator[Chart]:
     """The paper's figure 5. Shift 0 is the source light."""
     for task, own in by_task(pools).items():
-        shifted = (condition for condition in conditions_of(own) if condition.lighting)
+        shifted = (condition for condition in conditions_of(own) if condition.lighting and not condition.elsewhere)
         for lighting, conditions in grouped(shifted, lambda condition: condition.lighting).items():
             curves = [
                 _score_curve(

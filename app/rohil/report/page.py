@@ -83,6 +83,7 @@ def _comparison(pools: Sequence[Pool]) -> list[dict[str, Any]]:
     return [
         {"task": pool.task, "method": pool.method.label, "runs": [run.name for run in score.by_run()]}
         | {"robot": "real" if where.on_robot else "sim", "lighting": where.lighting or None, "shift": where.shift}
+        | ({"elsewhere": where.elsewhere} if where.elsewhere else {})
         | score.figures
         for pool in pools
         for where, score in pool.scores.items()

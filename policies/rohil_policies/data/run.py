@@ -1,6 +1,7 @@
 """Where each thing lies in a run folder."""
 
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,10 +47,10 @@ class RunFolder:
     def episodes(self) -> list[Path]:
         return _numbered(self.path / "episodes")
 
-    def tally(self, inherited_steps: int = 0) -> Tally:
+    def tally(self, inherited_steps: int = 0, episodes: Sequence[Path] = ()) -> Tally:
         """Reads every episode's labels, so a damaged one is named here."""
         tally = Tally(steps=-inherited_steps)
-        for path in self.episodes():
+        for path in episodes or self.episodes():
             tally.count(Episode.read(path, observations=False, record=False))
         return tally
 
@@ -60,6 +61,12 @@ class RunFolder:
         path = self.path / "episodes" / f"{self._last_episode:06d}{SUFFIX}"
         episode.write(path)
         return path
+
+    def copy_in(self, episodes: Sequence[Path]) -> None:
+        """Into a folder that has none, under their own numbers."""
+        (self.path / "episodes").mkdir(parents=True)
+        for path in episodes:
+            shutil.copy(path, self.path / "episodes")
 
     def checkpoints(self) -> list[Path]:
         return _numbered(self.path / "checkpoints")

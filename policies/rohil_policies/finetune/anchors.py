@@ -6,6 +6,7 @@ from typing import cast
 import torch
 from torch import Tensor
 from torch.distributions import Normal, kl_divergence
+from torch.nn import functional as F
 
 from rohil_policies.data.tensors import Arrays
 from rohil_policies.finetune.irr import AnchoredBatch
@@ -14,6 +15,8 @@ from rohil_policies.hil.features import Layout
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
 from rohil_policies.hil.sac import Losses, Sac, tensors_of
+
+GRIP_MARGIN = 0.02
 
 Gaussian = tuple[Tensor, Tensor]
 """The mean and standard deviation before tanh."""
@@ -29,6 +32,11 @@ def mean_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
 
 def kl_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
     return kl_divergence(Normal(*frozen), Normal(*policy)).sum(dim=1).mean()
+
+
+def grip_anchor(values: Tensor, frozen: Tensor) -> Tensor:
+    """The grip is its critic's best, so what is held is that choice, by a margin like the penalty for gripping."""
+    return F.cross_entropy(values / GRIP_MARGIN, frozen.argmax(dim=1))
 
 
 def anchor_share(settings: Finetuning, updates: int) -> float:
@@ -57,4 +65,8 @@ class AnchoredSac(Sac):
         distance = mean_anchor if settings.action_distance == "mean" else kl_anchor
         anchor = distance(self.agent.actor(embedding[-len(frozen) :].detach()), self._frozen.actor(frozen))
         weight = settings.action_anchor * anchor_share(settings, self.updates)
-        return super().actor_losses(batch, embedding) | {"action_anchor": weight * anchor}
+        losses = {"action_anchor": weight * anchor}
+        if self.agent.grip_critic and self._frozen.grip_critic:
+            values, wanted = self.agent.grip_critic(embedding[-len(frozen) :]), self._frozen.grip_critic(frozen)
+            losses["grip_anchor"] = weight * grip_anchor(values, wanted)
+        return super().actor_losses(batch, embedding) | losses

@@ -14,24 +14,30 @@ from rohil_policies.finetune.twins import ORIGINAL, TwinCells, reprojected
 from rohil_policies.relight.store import RelitFrames
 from rohil_policies.work import Progress
 
+Relit = tuple[Sequence[Path], RelitFrames]
+"""Episodes, and the set that holds their twins."""
+
 
 def harden_classifier(
-    source: Classifier, episodes: Sequence[Path], frames: RelitFrames, seed: int, progress: Progress
+    source: Classifier, collected: Relit, corrections: Relit, seed: int, progress: Progress
 ) -> tuple[Classifier, Report]:
-    """It starts from the source's weights. Its threshold and its report count every light."""
-    rng, twins = np.random.default_rng(seed), TwinCells(frames, source.featurizer)
+    """It starts from the source's weights, and fits all corrections. Its threshold and its report count every light."""
+    rng, twins = np.random.default_rng(seed), dict[Path, TwinCells]()
     torch.manual_seed(seed)
-    labels = {path: labels_of(Episode.read(path, observations=False)) for path in episodes}
-    parts = split_episodes(labels, rng)
-    extract(twins, episodes, progress)
-    classifier = Classifier(reprojected(source.featurizer, map(twins, parts[0])))
+    for episodes, frames in (collected, corrections):
+        extract(cells := TwinCells(frames, source.featurizer), episodes, progress)
+        twins |= dict.fromkeys(episodes, cells)
+    labels = {path: labels_of(Episode.read(path, observations=False)) for path in twins}
+    fitting, choosing, held_out = split_episodes({path: labels[path] for path in collected[0]}, rng)
+    fitting += corrections[0]
+    classifier = Classifier(reprojected(source.featurizer, (twins[path](path) for path in fitting)))
     classifier.network.load_state_dict(source.network.state_dict())
 
     def under_every_light(path: Path) -> tuple[Arrays, np.ndarray]:
-        seen = twins.encode(path, classifier.featurizer).observations
+        seen = twins[path].encode(path, classifier.featurizer).observations
         pixels = seen["pixels"][:, ORIGINAL:]
         lights = pixels.shape[1]
         features = {"state": seen["state"].repeat(lights, axis=0), "pixels": pixels.reshape(-1, *pixels.shape[2:])}
         return features, labels[path].repeat(lights)
 
-    return classifier, fit_classifier(classifier, parts, under_every_light, rng)
+    return classifier, fit_classifier(classifier, (fitting, choosing, held_out), under_every_light, rng)

@@ -13,7 +13,7 @@ from rohil_policies.finetune.anchors import AnchoredSac
 from rohil_policies.finetune.irr import RetentionReplay
 from rohil_policies.finetune.settings import Finetuning
 from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TWIN, TwinCells, reprojected
-from rohil_policies.hil.features import Featurizer
+from rohil_policies.hil.features import Featurizer, Layout
 from rohil_policies.hil.networks import Agent
 from rohil_policies.hil.policy import Policy
 from rohil_policies.hil.sac import weights_of
@@ -35,6 +35,8 @@ class Drift:
     """From the source policy's on the recorded frames, to this one's on their relit twins."""
     sensitivity: float
     """Between this policy's own, on the recorded frames and on their twins. This is what light alone does."""
+    grips: float | None
+    """With a gripper, the share of frames, recorded or relit, on which the grip is not the source policy's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,11 +64,11 @@ def finetune(
     sac = AnchoredSac(recipe, layout, settings, weights_of(source.agent))
     wanted = [_actions(sac.average, twins.encode(path, source.featurizer)) for path in held_out]
     unseen = [twins.encode(path, student) for path in held_out]
-    drifts = [_drift(0, wanted, wanted)] if held_out else []
+    drifts = [_drift(0, wanted, wanted, layout)] if held_out else []
     for done in tracked("updates", range(1, settings.updates + 1), settings.updates, progress):
         sac.update(replay.sample())
         if held_out and (settings.updates - done) % max(settings.updates // CURVE_POINTS, 1) == 0:
-            drifts.append(_drift(done, [_actions(sac.average, episode) for episode in unseen], wanted))
+            drifts.append(_drift(done, [_actions(sac.average, episode) for episode in unseen], wanted, layout))
     return Finetuned(weights_of(sac.average), student, held_out, drifts)
 
 
@@ -85,13 +87,17 @@ def _held_out(episodes: Sequence[Path]) -> list[Path]:
 
 @torch.inference_mode()
 def _actions(agent: Agent, episode: Episode) -> np.ndarray:
-    """Observations × variants × motions."""
+    """Observations × variants × actions."""
     state, pixels = (torch.from_numpy(episode.observations[name]) for name in ("state", "pixels"))
-    return torch.stack([agent.actor(agent.encoder(state, seen))[0].tanh() for seen in pixels.unbind(1)], 1).numpy()
+    return torch.stack([agent.act(state, seen, explore=False) for seen in pixels.unbind(1)], 1).numpy()
 
 
-def _drift(updates: int, actions: list[np.ndarray], source_actions: list[np.ndarray]) -> Drift:
+def _drift(updates: int, actions: list[np.ndarray], source_actions: list[np.ndarray], layout: Layout) -> Drift:
     own, source = np.concatenate(actions), np.concatenate(source_actions)[:, [TWIN]]
-    original, relit = own[:, [ORIGINAL]], own[:, FIRST_RELIT:]
-    differences = original - source, relit - source, relit - original
-    return Drift(updates, *(round(float(np.sqrt(np.square(each).mean())), 4) for each in differences))
+    before, after = own[:, [ORIGINAL]], own[:, FIRST_RELIT:]
+    original, relit, sensitivity = (
+        round(float(np.sqrt(np.square(difference[..., : layout.motion_size]).mean())), 4)
+        for difference in (before - source, after - source, after - before)
+    )
+    grips = round(float(np.mean(own[:, ORIGINAL:, -1] != source[..., -1])), 4) if layout.gripper else None
+    return Drift(updates, original, relit, sensitivity, grips)

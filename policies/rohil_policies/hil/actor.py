@@ -104,7 +104,8 @@ class Actor:
     def _featurizer(self) -> Featurizer:
         run, recipe = self._run, self._training.recipe
         if not run.features.exists():
-            demonstrations = (Episode.read(path, record=False) for path in run.episodes())
+            episodes = (Episode.read(path, record=False) for path in run.episodes())
+            demonstrations = (episode for episode in episodes if episode.demonstration)
             fitted = Featurizer.fit(recipe, self._layout, demonstrations).fitted
             write_arrays(run.features, fitted, "features")
         return Featurizer(recipe, self._layout, read_arrays(run.features, "features"))

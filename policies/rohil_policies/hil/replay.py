@@ -61,7 +61,7 @@ class _Column:
         return (self._length, *self._store.shape[1:])
 
     def __getitem__(self, index: slice | np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
-        return self._store[index]
+        return self._store[: self._length][index]
 
     def extend(self, rows: np.ndarray) -> None:
         end = self._length + len(rows)

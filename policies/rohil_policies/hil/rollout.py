@@ -34,6 +34,8 @@ def rollout(
     while not (terminated or truncated):
         action = act(observation)
         observation, reward, terminated, truncated, info = env.step(action)
+        if isinstance(act, HasMemory) and not info.get("valid", True):  # The tool may have been moved in the pause.
+            act.reset()
         truncated |= not terminated and len(steps) + 1 == max_steps
         observations.append(observation)
         records.append(info.get("record", {}))

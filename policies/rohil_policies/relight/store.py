@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,15 @@ class RelitFrames:
         self.path, self.cameras = path, cameras
 
     def missing(self, episodes: Sequence[Path]) -> list[Path]:
-        return [episode for episode in episodes if not (self.path / episode.name).exists()]
+        """An episode's number is given out again once it is deleted, so its twins are known by its actions."""
+        return [path for path in episodes if not self._holds(path)]
+
+    def _holds(self, episode_file: Path) -> bool:
+        action = Episode.read(episode_file, observations=False, record=False).action
+        with suppress(InputError, KeyError):
+            pixels = tuple(f"{camera}." for camera in self.cameras)
+            return np.array_equal(read_arrays(self.path / episode_file.name, "relit", skip=pixels)["action"], action)
+        return False
 
     def add(self, episode_file: Path, relighter: Relighter) -> int:
         """Returns how many frames it made."""
@@ -34,7 +43,9 @@ class RelitFrames:
             ]
             arrays[f"{camera}.sizes"] = np.array([list(map(len, row)) for row in jpegs])
             arrays[f"{camera}.jpegs"] = np.frombuffer(b"".join(jpeg for row in jpegs for jpeg in row), np.uint8)
-        write_arrays(self.path / episode_file.name, arrays, "relit")
+        for stale in self.path.glob(f"cache/*/{episode_file.name}"):
+            stale.unlink()
+        write_arrays(self.path / episode_file.name, arrays | {"action": episode.action}, "relit")
         return sum(arrays[f"{camera}.sizes"].size for camera in self.cameras)
 
     def variants(self, episode_file: Path) -> Iterator[Arrays]:

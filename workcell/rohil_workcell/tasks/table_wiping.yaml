@@ -24,6 +24,7 @@ safety:
 reset:
   steps:
     - retract_m: 0.02
+    - move_to: {position_m: [-0.06, 0, 0.065], rpy_deg: [180, 0, 0]}  # Clear of the circle.
     - wait_for_person: draw new marks
   pose: {position_m: [-0.045, 0, 0.055], rpy_deg: [180, 0, 0]}
   jitter_m: [0.005, 0.005, 0]
