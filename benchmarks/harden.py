@@ -1,6 +1,6 @@
 """Does it survive other lights? Example: python benchmarks/harden.py baselines usb_insertion ram_insertion
 
-Every policy of a task has seed 1, and so the same demonstrations, and meets the same starts.
+Every policy of a task has one seed, and so the same demonstrations, and meets the same starts.
 """
 
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 from harness import RUNS, report, rohil
 
-SEED, HEADLINE_SHIFT, EPISODES = 1, 0.6, 100
+HEADLINE_SHIFT, EPISODES = 0.6, 100
 BASELINES = ("default", "ibrl", "hg-dagger", "act", "bc")
 SHORT_UPDATES = 1000
 NO_ANCHORS = {"feature_anchor": 0, "action_anchor": 0}
@@ -24,10 +24,15 @@ ONE_SEED = {
 app = typer.Typer()
 
 
+def seed_of(run: Path) -> int:
+    """Wiping was tuned on seed 1."""
+    return 2 if run.name.startswith("table_wiping") else 1
+
+
 def taught(task: str, recipe: str = "default", *, blind: bool = False) -> Path:
     run = RUNS / f"{task}-{'blind' if blind else recipe}"
     if not (done := run.with_suffix(".json")).exists():
-        options = ["--task", task, "--recipe", recipe, "--seed", SEED, *["--blind"] * blind]
+        options = ["--task", task, "--recipe", recipe, "--seed", seed_of(run), *["--blind"] * blind]
         done.write_text(json.dumps(rohil("train", "--run", run, *options)))
     return run
 
@@ -46,12 +51,12 @@ def measure(run: Path, shift: float = HEADLINE_SHIFT, episodes: int = EPISODES) 
 
     def stored() -> dict | None:
         reports = (json.loads(path.read_text()) for path in run.glob("reports/*-step*.json"))
-        wanted = {"lighting": "test" if shift else None, "shift": shift, "episodes": episodes, "seed": SEED}
+        wanted = {"lighting": "test" if shift else None, "shift": shift, "episodes": episodes, "seed": seed_of(run)}
         return next((each for each in reports if wanted.items() <= each.items()), None)
 
     if not stored():
         lit = ["--lighting", "test", "--shift", shift] if shift else []
-        rohil("eval", run, "--seed", SEED, "--episodes", episodes, *lit)
+        rohil("eval", run, "--seed", seed_of(run), "--episodes", episodes, *lit)
     figures = {key: stored()[key] for key in ("success_rate", "success_interval", "episodes", "mean_seconds")}
     report(run.name, shift=shift, **figures)
 

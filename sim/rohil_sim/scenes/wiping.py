@@ -51,12 +51,13 @@ class TableWiping(BenchScene):
         return bool(error[2] > -0.001 and ahead_m > 0 and abs(aside_m) < 0.002)
 
     def next_move(self, error: np.ndarray, joints: np.ndarray) -> np.ndarray:
-        """Come down just short of the stroke, drag the sponge along it, and then go back for what was missed."""
+        """Come down just short of the stroke and drag the sponge along it. Lift it to go back for what was missed."""
         ahead_m, aside_m = _next_mark(error, joints)
         if error[2] < -0.002:
-            return np.array([ahead_m - SPONGE_M - MARK_M, aside_m, error[2] - 0.008, *error[3:]])
+            height_m = -0.008 if ahead_m > REACH_M else 0.01
+            return np.array([ahead_m - SPONGE_M - MARK_M, aside_m, error[2] + height_m, *error[3:]])
         if ahead_m < HIDDEN_M:
-            return np.array([ahead_m - SPONGE_M, aside_m, -0.008, *error[3:]])
+            return np.array([-0.004, 0, 0.015, *error[3:]])
         onward_m = 0.016 - min(1.5 * abs(aside_m), 0.016)
         return np.array([onward_m, 2 * aside_m, -0.012, *error[3:]])
 
