@@ -42,5 +42,6 @@ def _is_source(candidate: Run, tuned: Run, record: FinetuneRecord) -> bool:
     if not files[0].is_file():  # With the copies deleted, only the name is left to go by.
         return candidate.path.resolve().name == record.source.name
     with suppress(InputError):
-        return np.array_equal(*(Episode.read(path, observations=False, record=False).action for path in files))
+        copied, recorded = (Episode.read(path, observations=False, record=False).action for path in files)
+        return np.array_equal(copied, recorded)
     return False
