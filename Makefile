@@ -7,6 +7,8 @@ PACKAGES := libvulkan1 mesa-vulkan-drivers g++ make python3-dev python3-venv lib
 EXTRAS := dev,hardware$(if $(ROS_DISTRO),,,ros)
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
 INSTALLED := .venv/installed-$(or $(ROS_DISTRO),wheels)
+# Their devices run against the wall clock, so they get the machine to themselves.
+REAL_TIME_TESTS := tests/app/test_bench.py tests/app/test_setting_up.py tests/drivers tests/ros
 
 .PHONY: demo test install system
 .NOTPARALLEL:
@@ -20,7 +22,8 @@ test: install
 	$(BIN)/python -m ruff format --check
 	$(BIN)/python -m mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(addprefix --ignore=,$(REAL_TIME_TESTS))
+	$(BIN)/python -m pytest $(REAL_TIME_TESTS)
 
 install: system $(INSTALLED)
 

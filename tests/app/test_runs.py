@@ -15,6 +15,7 @@ from rohil.plan import Plan, make_plan
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
+from rohil_policies.data.tensors import read_arrays
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
@@ -42,7 +43,7 @@ def run(trained, tmp_path, monkeypatch):
         ("steps=5", "not of the form name:=value"),
         ("steps:=-1", "steps is -1"),
         ("seed:=1 seed:=2", "seed is given twice"),
-        ("task:=usb", "unknown task 'usb'; valid: usb_insertion"),
+        ("task:=usb", "unknown task 'usb'; valid: circuit_breaker, ram_insertion, table_wiping, usb_insertion"),
         ("task:=missing.yaml", "missing.yaml: No such file"),
         ("task:=~tasks/a.yaml", "No such file"),
         ("bench:=~benches/a.yaml", "No such file"),
@@ -149,7 +150,7 @@ def test_a_new_run_starts_from_anothers_policy_and_episodes(run):
     assert (result["demonstrations"], result["steps"], result["updates"]) == (2, 10, 40)
     following = Run.open(run.with_name("next")).folder
     assert len(following.episodes()) == len(RunFolder(run).episodes()) + 1
-    assert following.checkpoint(0).read_bytes() == RunFolder(run).checkpoint(0).read_bytes()
+    np.testing.assert_equal(*(read_arrays(each.checkpoint(0), "checkpoint") for each in (following, RunFolder(run))))
     assert contents(run) == before
     learned = following.learner.read_bytes()
     plan("from:=run", "run:=next", "checkpoint:=0", "steps:=20", "seed:=5")

@@ -1,6 +1,7 @@
 """The Panda driver, on real franky against a protocol simulator."""
 
 import os
+import threading
 import time
 from contextlib import closing
 from pathlib import Path
@@ -228,12 +229,15 @@ def test_the_control_thread_alone_keeps_the_priority_that_connecting_gives(robot
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))  # A policy that needs no privilege.
         return connected
 
+    def threads():
+        return {int(task.name) for task in Path("/proc/self/task").iterdir()}
+
+    def policies():
+        return [os.sched_getscheduler(thread) for thread in threads() - others]
+
+    others = threads() - {threading.get_native_id()}  # Mesa's threads, left by earlier tests, have that policy too.
     monkeypatch.setattr(franky, "Robot", connect_and_reschedule)
     with closing(PandaDriver(robot.address, limits, Payload())) as driver:
-
-        def policies():
-            return [os.sched_getscheduler(int(task.name)) for task in Path("/proc/self/task").iterdir()]
-
         idle = policies().count(os.SCHED_BATCH)
         driver.start()
         assert (idle, policies().count(os.SCHED_BATCH)) == (0, 1)

@@ -169,16 +169,20 @@ class WorkcellEnv(gym.Env):
             if not self._loop.pressed & {Button.FAILURE, Button.DISCARD}:
                 self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press N if not"))
 
+    def _since_start(self, stamp: float) -> np.ndarray:
+        """To the nanosecond, so that the clock's age leaves no trace in the last digits."""
+        return np.array(round(stamp - self._origin.stamp, 9))
+
     def _record(self, success_button: bool) -> dict[str, np.ndarray]:
         arm = self._loop.state
         record = {
             "success_button": np.array(success_button),
-            "time": np.array(arm.stamp - self._origin.stamp),
-            "clock": np.array(self._loop.ticked_at - self._origin.stamp),
+            "time": self._since_start(arm.stamp),
+            "clock": self._since_start(self._loop.ticked_at),
             "tool_pose": (self.cell.task_frame.inverse() @ arm.pose).matrix,
         }
         for name, frame in self._loop.frames.items():
-            record[f"{name}.time"] = np.array(frame.stamp - self._origin.stamp)
+            record[f"{name}.time"] = self._since_start(frame.stamp)
             record[f"{name}.intrinsics"] = frame.intrinsics.copy()
             if mount := self.cell.mounts.get(name):
                 record[f"{name}.exposure_us"] = np.array(mount.exposure_us)

@@ -51,7 +51,7 @@ def frame_sheets(runs: Sequence[StoredRun], sources: Mapping[StoredRun, Run | No
 
 
 def _sheet(caption: str, run: Run, frames: RelitFrames) -> Sheet:
-    episode = next((path for path in run.folder.episodes() if not frames.missing([path])), None)
+    episode = next((path for path in run.folder.episodes() if (frames.path / path.name).exists()), None)
     if not episode or not frames.cameras:
         raise InputError("no episode is relit yet")
     rows: dict[str, list[bytes]] = {}
