@@ -16,7 +16,7 @@ REAL_TIME_TESTS := tests/app/test_bench.py tests/app/test_setting_up.py tests/dr
 demo: install
 	$(BIN)/rohil hil run:=runs/demo
 
-test: PACKAGES += xvfb xdotool blender-data
+test: PACKAGES += chromium xvfb xdotool blender-data
 test: install
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check

@@ -4,6 +4,7 @@ ROS's own Python runs them and need not have rohil's packages, so they ask rohil
 """
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def start_nodes(context: LaunchContext, *command: str) -> list[ExecuteProcess]:
         ExecuteProcess(
             name=name,
             cmd=words,
-            additional_env=graph["environment"],
+            additional_env=graph["environment"] | {"ROHIL_LAUNCHER": str(os.getpid())},
             output="screen",
             sigterm_timeout=SAVE_TIMEOUT_S,
             on_exit=stop_all,

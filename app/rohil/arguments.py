@@ -9,7 +9,7 @@ from rohil_workcell.errors import InputError
 from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, validate
 
 Robot = Annotated[Literal["sim", "real"], AnyCase]
-TeleopName = Annotated[Literal["spacemouse", "keyboard", "scripted", "none"], AnyCase]
+TeleopName = Annotated[Literal["spacemouse", "keyboard", "console", "scripted", "none"], AnyCase]
 Mode = Annotated[Literal["train", "record", "eval", "deploy"], AnyCase]
 
 
@@ -21,7 +21,7 @@ class Arguments(Section):
     task: str | None = None
     """A built-in name or a YAML file. Default: the run's, or usb_insertion."""
     teleop: TeleopName | None = None
-    """spacemouse, keyboard, scripted or none. Default: scripted in sim, spacemouse on the robot."""
+    """spacemouse, keyboard, console, scripted or none. Default: scripted in sim, spacemouse on the robot."""
     mode: Mode = "train"
     """train, record, eval or deploy."""
     bench: RelativePath | None = None
@@ -50,6 +50,8 @@ class Arguments(Section):
     """The simulator's light: a built-in name, a YAML file or an HDRI. Default: the source light."""
     shift: float | None = Field(None, ge=0, le=1)
     """How far to go from the source light (0) to that lighting (1). Default: 1."""
+    console_port: int | None = Field(None, ge=1024, le=65535)
+    """Where the console listens, on 127.0.0.1. Default: any free port."""
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:

@@ -17,6 +17,7 @@ from rohil_sim.workcell import ScriptedTeleop, SimulatedCamera
 from rohil_workcell.clock import WallClock
 from rohil_workcell.control import Workcell
 from rohil_workcell.devices import Camera, Teleop
+from rohil_workcell.errors import InputError
 from rohil_workcell.safety import TICK_S, Limits, SafeArm
 from rohil_workcell.views import CroppedCamera
 
@@ -76,6 +77,8 @@ def open_workcell(
     setup: Setup, limits: Limits | None = None, pictures: Pictures | None = None, world: MujocoWorld | None = None
 ) -> Iterator[tuple[Workcell, dict[str, Camera]]]:
     """All devices in this process, without ROS; and its cameras again, uncropped."""
+    if setup.teleop == "console":
+        raise InputError("teleop is console, which only a launched graph has; choose keyboard or spacemouse")
     task, frame = setup.task, setup.bench.task_frame.pose
     limits = limits or Limits.of(task, frame)
     with ExitStack() as stack:

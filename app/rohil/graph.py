@@ -3,13 +3,15 @@
 import os
 import secrets
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rohil import ONE_THREAD
 from rohil.arguments import parse_arguments
+from rohil.console.settings import CONSOLE_VARIABLE, ConsoleSettings
 from rohil.plan import Plan, make_plan
 from rohil.ros_setup import check_ros, ros_environment
+from rohil_policies.data.run import RunFolder
 
 PLAN_VARIABLE = "ROHIL_PLAN"
 
@@ -30,7 +32,14 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     plan = make_plan(arguments).model_copy(update={"as_json": as_json})
     # A name that no other launch has keeps graphs apart, on any ROS domain.
     namespace = f"/rohil/{plan.robot}_{secrets.token_hex(4)}"
-    return _graph(namespace, _nodes(plan), {PLAN_VARIABLE: plan.model_dump_json()})
+    nodes = _nodes(plan)
+    console = console_environment(_console_settings(plan, arguments.console_port), nodes)
+    return _graph(namespace, nodes, {PLAN_VARIABLE: plan.model_dump_json()} | console)
+
+
+def console_environment(settings: ConsoleSettings, nodes: Iterable[str]) -> dict[str, str]:
+    """What a graph with a node named `console` adds to its environment."""
+    return {CONSOLE_VARIABLE: settings.model_copy(update={"nodes": tuple(nodes)}).model_dump_json()}
 
 
 def describe_finetuning() -> Graph:
@@ -50,10 +59,24 @@ def _graph(namespace: str, modules: dict[str, str], environment: dict[str, str])
 
 def _nodes(plan: Plan) -> dict[str, str]:
     nodes = {"simulator": "simulator"} if plan.robot == "sim" else {"panda": "panda", "cameras": "realsense"}
-    if plan.teleop != "none":
+    if plan.teleop not in ("none", "console"):
         nodes["teleop"] = "teleop" if plan.attended else "scripted_operator"
     if plan.bench.markers:
         nodes["markers"] = "markers"
     if plan.mode == "train":
         nodes["learner"] = "learner"
-    return nodes | {"actor": "actor"}
+    return nodes | {"actor": "actor", "console": "console"}
+
+
+def _console_settings(plan: Plan, port: int | None) -> ConsoleSettings:
+    return ConsoleSettings(
+        title=f"{plan.task.name}, {plan.mode}",
+        real=plan.robot == "real",
+        force_limit_n=plan.task.safety.max_force_n,
+        facing_deg=plan.bench.operator_facing_deg,
+        cameras=tuple(plan.task.cameras),
+        teleop=plan.teleop,
+        port=port,
+        run=plan.run,
+        earlier_episodes=len(RunFolder(plan.run).recorded()) if plan.mode in ("train", "record") else 0,
+    )

@@ -1,5 +1,6 @@
 """How commands and nodes end: a result on standard output, or a one-line cause and a non-zero exit."""
 
+import errno
 import json
 import sys
 from collections.abc import Iterator, Mapping
@@ -27,4 +28,6 @@ def one_line_errors(who: str) -> Iterator[None]:
     except RohilError as error:
         sys.exit(f"{who}: {' '.join(str(error).split())}")
     except OSError as error:
-        sys.exit(f"{who}: {error.filename}: {error.strerror}" if error.filename else f"{who}: {error}")
+        cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+        remedy = "; free some, and give the same command again" if error.errno == errno.ENOSPC else ""
+        sys.exit(f"{who}: {cause}{remedy}")

@@ -21,6 +21,7 @@ from rohil_workcell.files import read_yaml, unknown
 from rohil_workcell.task import Task, load_task
 
 CLASSIFIER_FILE = "classifier.safetensors"
+ATTENDED = ("spacemouse", "keyboard", "console")
 
 
 class Setup(BaseModel, frozen=True):
@@ -40,7 +41,7 @@ class Setup(BaseModel, frozen=True):
 
     @property
     def attended(self) -> bool:
-        return self.teleop in ("spacemouse", "keyboard")
+        return self.teleop in ATTENDED
 
     @property
     def cameras(self) -> list[str]:
@@ -80,8 +81,8 @@ def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, see
     if arguments.shift is not None and arguments.lighting is None:
         raise InputError("shift is given, but no lighting to shift to; name one, or drop the shift")
     teleop = arguments.teleop or ("spacemouse" if real else "scripted")
-    if real and teleop not in ("spacemouse", "keyboard"):
-        raise InputError(f"teleop is {teleop}; a real robot needs a person, at spacemouse or keyboard")
+    if real and teleop not in ATTENDED:
+        raise InputError(f"teleop is {teleop}; a real robot needs a person, at spacemouse, keyboard or console")
     if real and not arguments.robot_ip:
         raise InputError("robot_ip is missing; a real robot has no default address")
     if real and not arguments.bench:
@@ -216,6 +217,7 @@ def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None
             raise InputError(f"{run.path}: made with {key} {made_with}, not {given}; start a new run `from` it")
     folder = run.folder
     with folder.locked("actor"), folder.locked("learner"):
+        folder.remove_partials()
         for path, kind in ((folder.learner, "learner"), (folder.features, "features")):
             if path.exists() or folder.checkpoints():
                 read_arrays(path, kind)

@@ -154,7 +154,7 @@ def _build(settings: Relighting, outside: Outside, folder: RunFolder, workspace:
         case "jitter", _:
             return JitterRelighter(settings.lights)
         case "folder", [*lights]:
-            return FolderRelighter(lights, folder.episodes())
+            return FolderRelighter(lights, folder.recorded())
         case "cosmos", Cosmos() as cosmos:
             return CosmosRelighter(cosmos, workspace)
     command = f"rohil relight {shlex.quote(str(folder.path)) if Run.exists(folder.path) else 'RUN'}"

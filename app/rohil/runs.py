@@ -71,7 +71,7 @@ class Run:
         with self.drafted() as draft:
             if source:
                 self.inherit(
-                    draft, source.folder.episodes(), read_arrays(source.folder.checkpoint(checkpoint), "checkpoint")
+                    draft, source.folder.recorded(), read_arrays(source.folder.checkpoint(checkpoint), "checkpoint")
                 )
 
     @contextmanager

@@ -11,13 +11,14 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
-from torch.utils.tensorboard import SummaryWriter
+from scipy.special import expit
 
 from rohil.plan import CLASSIFIER_FILE, Plan
 from rohil.progress import RecentRates, console, progress
 from rohil.runs import Run, timestamp
 from rohil.video import Video
 from rohil_policies.classifier import Classifier
+from rohil_policies.data.board import Board
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.hil.actor import Actor, LearnerLink
@@ -26,7 +27,7 @@ from rohil_policies.hil.features import Layout
 from rohil_policies.hil.policy import Policy
 from rohil_sim.lighting.conditions import Lighting
 from rohil_workcell.control import Workcell
-from rohil_workcell.env import WorkcellEnv, action_space, observation_space
+from rohil_workcell.env import Observation, WorkcellEnv, action_space, observation_space
 from rohil_workcell.files import write_atomically
 from rohil_workcell.task import Task
 
@@ -41,8 +42,24 @@ def layout_of(task: Task) -> Layout:
 
 
 def make_env(task: Task, cell: Workcell) -> WorkcellEnv:
-    folder = task.reward.classifier_in_use
-    return WorkcellEnv(task, cell, Classifier.read(folder / CLASSIFIER_FILE, layout_of(task)) if folder else None)
+    if not (folder := task.reward.classifier_in_use):
+        return WorkcellEnv(task, cell)
+    classifier = Classifier.read(folder / CLASSIFIER_FILE, layout_of(task))
+
+    def judge(observation: Observation) -> bool:
+        logit = classifier.logit(observation)
+        if cell.spectator:
+            cell.spectator.judged(float(expit(logit)), float(expit(classifier.threshold)))
+        return bool(logit > classifier.threshold)
+
+    return WorkcellEnv(task, cell, judge)
+
+
+def episode_bytes(task: Task) -> int:
+    """The most that an episode's file can take. A pixel has three bytes of colour and two of depth."""
+    header, small_arrays = 16_384, 512
+    step = small_arrays + sum(5 * view.size**2 + small_arrays for view in task.cameras.values())
+    return header + (task.episode_steps + 1) * step
 
 
 def judged_by_scene(plan: Plan) -> Plan:
@@ -54,7 +71,7 @@ def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Res
     started, run = time.monotonic(), RunFolder(plan.run)
     console.print(f"run: {plan.run}")
     with run.locked("actor"), make_env(plan.task, cell) as env:
-        actor = Actor(env, run, plan.training, layout_of(plan.task))
+        actor = Actor(env, run, plan.training, layout_of(plan.task), episode_bytes(plan.task))
         wanted = plan.episodes if plan.mode == "record" and plan.episodes else plan.task.demonstrations
         with progress("demonstrations", wanted, actor.tally.demonstrations) as show:
             actor.demonstrate(wanted, lambda _: show(actor.tally.demonstrations, ""))
@@ -64,18 +81,14 @@ def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Res
 
 
 def _teach(plan: Plan, actor: Actor, learner: LearnerLink) -> int:
-    recent = RecentRates()
-    with (
-        SummaryWriter(str(RunFolder(plan.run).tensorboard), filename_suffix=".actor") as board,
-        progress("steps", plan.steps, actor.tally.steps) as show,
-    ):
+    recent, board = RecentRates(), Board(RunFolder(plan.run).tensorboard, "actor")
+    with progress("steps", plan.steps, actor.tally.steps) as show:
 
         def report(episode: Episode) -> None:
             trial = Trial.of(episode)
             rates = recent.add(trial.succeeded, trial.operator_steps / trial.steps, actor.policy_updates)
             own = {"seconds": trial.steps * plan.task.period_s, "policy_updates": actor.policy_updates}
-            for name, value in (rates | own).items():
-                board.add_scalar(f"episode/{name}", value, actor.tally.steps)
+            board.add("episode", rates | own, actor.tally.steps)
             line = "success {success:.0%}  intervention {intervention:.0%}  {updates_per_s:.0f} updates/s"
             show(actor.tally.steps, line.format(**rates))
 

@@ -18,9 +18,10 @@ def supervise(graph: Graph) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGINT, signal.default_int_handler)
     processes: dict[str, subprocess.Popen[bytes]] = {}
+    environment = os.environ | graph.environment | {"ROHIL_LAUNCHER": str(os.getpid())}
     try:
         for name, command in graph.commands.items():
-            processes[name] = subprocess.Popen(command, env=os.environ | graph.environment)
+            processes[name] = subprocess.Popen(command, env=environment)
         while not (ended := [name for name, process in processes.items() if process.poll() is not None]):
             time.sleep(0.02)
     except KeyboardInterrupt:

@@ -59,8 +59,10 @@ class Classifier:
         """A logit."""
 
     def __call__(self, observation: Arrays) -> bool:
-        features = self.featurizer({name: array[None] for name, array in observation.items()})
-        return bool(self.logits(features)[0] > self.threshold)
+        return bool(self.logit(observation) > self.threshold)
+
+    def logit(self, observation: Arrays) -> np.float32:
+        return self.logits(self.featurizer({name: array[None] for name, array in observation.items()}))[0]
 
     @torch.inference_mode()
     def logits(self, features: Arrays) -> np.ndarray:

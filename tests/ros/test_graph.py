@@ -36,7 +36,7 @@ def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_pa
     run = new_run(tmp_path / "run")
     with Launch(run, "steps:=300", "episodes:=2", "--json") as graph:
         graph.listen().wait_for(lambda: graph.newest("weights", "online"))
-        assert set(graph.nodes()) == {"simulator", "teleop", "actor", "learner"}
+        assert set(graph.nodes()) == {"simulator", "teleop", "actor", "learner", "console"}
         assert set().union(*map(bound_addresses, graph.nodes().values())) == {"0100007F"}
         assert graph.finish() == 0, graph.output
     result, episodes = json.loads(graph.output.splitlines()[-1]), episodes_of(run)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rohil_workcell.devices import (
+    Activity,
     Arm,
     ArmCommand,
     Button,
@@ -19,10 +20,12 @@ from rohil_workcell.devices import (
     OperatorInput,
     Role,
     Scene,
+    Spectator,
     Teleop,
 )
 from rohil_workcell.errors import DeviceError
 from rohil_workcell.pose import Pose, rotate_spatial
+from rohil_workcell.safety import STOPPED
 from rohil_workcell.task import Task
 
 HAND_BACK_S = 0.3
@@ -52,6 +55,7 @@ class Workcell:
     attended: bool = False
     """A person is at the teleop, and is waited for. Only a simulator may run without one."""
     scene: Scene | None = None
+    spectator: Spectator | None = None
 
 
 class ControlLoop:
@@ -72,6 +76,12 @@ class ControlLoop:
         self._has_gripper = task.gripper
         self._target: Pose | None = None
         self._interruption = ""
+        self._halted_by_hand = False
+
+    @property
+    def attended(self) -> bool:
+        """Whoever pauses or stops an unattended run is waited for too, until they let it go on."""
+        return self.cell.attended or self._halted_by_hand
 
     @property
     def operator_in_control(self) -> bool:
@@ -90,7 +100,10 @@ class ControlLoop:
             self.operator = self.cell.teleop.read(cue)
             self.pressed |= self.operator.buttons
         self._interruption = self._interruption or self._obstacle()
+        self._halted_by_hand |= Button.PAUSE in self.operator.buttons or self.state.fault == STOPPED
         self._steps_of_control = self._hand_back_steps + 1 if self._is_engaged() else max(self._steps_of_control - 1, 0)
+        if self.cell.spectator:
+            self.cell.spectator.ticked(Activity(cue, self.operator_in_control, self.attended))
 
     def _is_engaged(self) -> bool:
         return bool(self.operator.twist.any() or self.operator.buttons & {Button.HOLD, Button.GRIPPER})
@@ -148,17 +161,19 @@ class ControlLoop:
     def wait_for_operator(self, reason: str) -> bool:
         """Hold, with no time-out, until all devices work and the operator presses GO. Returns whether they steered."""
         cue, command, steered = Cue(Role.WAIT, reason), ArmCommand(), False
-        if self.cell.attended:
+        if self.attended:
             self.tick(command, cue)  # What they pressed before they were asked is no answer.
         while True:
             self.tick(command, cue)
-            if Button.GO in self.operator.buttons or not self.cell.attended:
+            if Button.GO in self.operator.buttons or not self.attended:
                 if not (obstacle := self._try_to_go()):
-                    self._interruption = ""
+                    self._interruption, self._halted_by_hand = "", False
                     self._steps_of_control *= self._is_engaged()
                     return steered
                 cue = Cue(Role.WAIT, obstacle)
-            steering = self.cell.attended and self.operator_in_control and not self._obstacle()
+            elif Button.RECOVER in self.operator.buttons and self.state.fault:
+                cue = Cue(Role.WAIT, self._recover() or "the arm has recovered")
+            steering = self.attended and self.operator_in_control and not self._obstacle()
             command = self.command_for(*self.operator_action()) if steering else ArmCommand()
             steered |= steering and bool(self.operator.twist.any())
 
@@ -166,12 +181,18 @@ class ControlLoop:
         return self.cell.clock.now() - self.ticked_at > MAX_IDLE_S
 
     def _try_to_go(self) -> str:
+        obstacle = self._recover() or self._obstacle() or self.look()
+        return obstacle or ("the arm is ready now" if self.was_idle() else "")
+
+    def _recover(self) -> str:
+        """Returns the arm's refusal, if any."""
         if self.state.fault:
             try:
                 self.cell.arm.enable()
             except DeviceError as refusal:
-                if not self.cell.attended:
+                self._halted_by_hand |= str(refusal) == STOPPED
+                if not self.attended:
                     raise
                 return str(refusal)
             self.state = self.cell.arm.state()
-        return self._obstacle() or self.look() or ("the arm is ready now" if self.was_idle() else "")
+        return ""

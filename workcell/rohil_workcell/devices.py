@@ -110,6 +110,10 @@ class Button(IntEnum):
     DISCARD = 5
     GO = 6
     """Arm the robot, or go on after a pause."""
+    RESET = 8
+    """End the episode as a time-out would. Index 7 says that the device is unplugged."""
+    RECOVER = 9
+    """Clear the arm's fault, and go on waiting for GO."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +153,38 @@ class Cue:
 class Teleop(Protocol):
     def read(self, cue: Cue) -> OperatorInput:
         """Show the operator `cue` and return their newest input, without waiting for them."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What the control loop is doing."""
+
+    cue: Cue
+    operator_in_control: bool
+    attended: bool
+    """A person is waited for."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How an episode ended."""
+
+    demonstration: bool
+    succeeded: bool
+    steps: int
+    operator_steps: int
+    seconds: float
+
+
+class Spectator(Protocol):
+    """Is told what happens, and changes none of it."""
+
+    def ticked(self, activity: Activity) -> None: ...
+
+    def judged(self, probability: float, threshold: float) -> None:
+        """By the classifier."""
+
+    def ended(self, outcome: Outcome) -> None: ...
 
 
 class Clock(Protocol):

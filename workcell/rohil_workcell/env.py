@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from rohil_workcell.control import ControlLoop, Workcell
-from rohil_workcell.devices import ArmCommand, Button, Cue, Grip, Role
+from rohil_workcell.devices import ArmCommand, ArmState, Button, Cue, Grip, Outcome, Role
 from rohil_workcell.errors import ResetBlockedError
 from rohil_workcell.pose import Pose, rotate_spatial
 from rohil_workcell.reset import Resetter
@@ -40,7 +40,8 @@ class WorkcellEnv(gym.Env):
     one (below −0.5 closes, above 0.5 opens). `state` is the pose relative to the episode's first (3 + 3), the
     twist (6) and the wrench (6) in the tool's axes, and the gripper's opening.
 
-    `reset(options={"role": ...})` says whether the operator is to `demonstrate`, `supervise` or `watch`.
+    `reset(options={"role": ...})` says whether the operator is to `demonstrate`, `supervise` or `watch`;
+    with `"in_place": True` the episode starts where the arm stands.
     A step's info holds the executed `action`; whether the `operator` chose it; `valid`, false if a pause or
     a fault came between the two observations; `discard`; and `gripper_penalty`. Under `record` is what an
     episode keeps beside each observation.
@@ -54,25 +55,36 @@ class WorkcellEnv(gym.Env):
         self._resetter = Resetter(self._loop, task)
         self._cue = Cue(Role.SUPERVISE)
         self._origin = self._loop.state
-        self._steps = 0
+        self._steps = self._operator_steps = 0
         self._awaits_go = True
+
+    @property
+    def arm_state(self) -> ArmState:
+        return self._loop.state
+
+    @property
+    def gripper_is_open(self) -> bool:
+        return self._loop.gripper_is_open
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         loop, scene = self._loop, self.cell.scene
-        self._cue, self._steps = Cue(Role((options or {}).get("role", Role.SUPERVISE))), 0
+        self._cue = Cue(Role((options or {}).get("role", Role.SUPERVISE)))
+        self._steps = self._operator_steps = 0
         if scene and seed is not None:
             scene.restart(seed)
             loop.frames.clear()
+        in_place = (options or {}).get("in_place", False)
         if self._awaits_go or loop.was_idle() or (scene and seed is not None):
-            loop.wait_for_operator("stand clear: the arm will move to the start")
+            loop.wait_for_operator(f"stand clear: the arm will move{'' if in_place else ' to the start'}")
             self._awaits_go = False
-        start = self._draw_start()
-        self._go_to(start)
+        start = None if in_place else self._draw_start()
+        if start:
+            self._go_to(start)
         self.cell.arm.tare()
-        if scene:
+        if scene and start:
             scene.shuffle(int(self.np_random.integers(2**31)))
         loop.tick(ArmCommand() if loop.interruption() else ArmCommand(start), self._cue)
         if reason := loop.interruption() or loop.look():
@@ -103,7 +115,9 @@ class WorkcellEnv(gym.Env):
         failed = Button.FAILURE in buttons
         succeeded = not failed and (judged or Button.SUCCESS in buttons)
         terminated, discard = succeeded or failed, Button.DISCARD in buttons
-        truncated = not terminated and (faulted or discard or self._steps >= self.task.episode_steps)
+        cut_short = faulted or discard or Button.RESET in buttons
+        truncated = not terminated and (cut_short or self._steps >= self.task.episode_steps)
+        self._operator_steps += by_operator
         executed = np.append(np.nan_to_num(twist), grip)[: 6 + self.task.gripper]
         info = {
             "action": executed.astype(np.float32),
@@ -115,10 +129,16 @@ class WorkcellEnv(gym.Env):
         }
         if terminated or truncated:
             self.cell.arm.command(ArmCommand())
+            if self.cell.spectator and not discard:
+                self.cell.spectator.ended(self._outcome(succeeded))
         return observation, float(succeeded), terminated, truncated, info
 
     def close(self) -> None:
         self.cell.arm.command(ArmCommand())
+
+    def _outcome(self, succeeded: bool) -> Outcome:
+        shown, seconds = self._cue.role == Role.DEMONSTRATE, self._steps * self.task.period_s
+        return Outcome(shown, succeeded, self._steps, self._operator_steps, seconds)
 
     def _go_to(self, start: Pose) -> None:
         try:

@@ -4,8 +4,8 @@ import difflib
 import io
 import os
 import reprlib
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -139,13 +139,46 @@ def update_yaml(path: Path, key: str, content: BaseModel) -> None:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    with _partial(path) as partial:
+        with _naming(path), partial.open("r+b") as file:  # Not "wb", which would give up the room that was reserved.
+            file.write(content)
+            file.truncate()
+            os.fsync(file.fileno())
+        partial.replace(path)
+
+
+@contextmanager
+def reserved(path: Path, size: int) -> Iterator[None]:
+    """Within this, one `write_atomically` of up to `size` bytes to `path` succeeds, even if the disk fills up."""
+    with _partial(path) as partial:
+        with _naming(path), partial.open("r+b") as file:
+            os.posix_fallocate(file.fileno(), 0, max(size, 1))
+        yield
+
+
+def remove_partials(folder: Path) -> None:
+    """What writers left when they were killed. None may be at work in `folder`."""
+    for partial in folder.glob(".*.partial"):
+        if partial.is_file():
+            partial.unlink()
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        partial.touch()
+        yield partial
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """An error of an open file, such as a full disk, comes without its name."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise

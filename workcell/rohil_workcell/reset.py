@@ -48,11 +48,11 @@ class Resetter:
                 self._keep(ArmCommand(start), SETTLE_S)
                 return
             except _InterruptedError as reason:
-                if not loop.cell.attended and loop.state.fault:  # Trying again would only repeat it.
+                if not loop.attended and loop.state.fault:  # Trying again would only repeat it.
                     raise ResetBlockedError(f"the reset stopped: {reason}") from None
                 self._wait(str(reason))
             except ResetBlockedError as blocked:
-                if not loop.cell.attended:
+                if not loop.attended:
                     loop.tick(ArmCommand(), _CUE)
                     raise
                 self._wait(f"{blocked}; free the tool")

@@ -28,6 +28,7 @@ MAX_LEASH_M = 0.01
 IMPACT_NS_PER_M = 250.0
 """Peak force per unit of speed when the tool meets a stiff fixture."""
 DISARMED = "the arm is not armed yet"
+STOPPED = "the arm is stopped until someone recovers it at the console"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,10 @@ class Limits:
         metres, radians = self.leash
         lead = setpoint.position - state.pose.position
         speed = float(state.twist[:3] @ lead) / max(math.hypot(*lead), 1e-9)
-        share = min(max(1 - speed / (2 * self.speed_m_s), 0), 1)
-        return state.pose.towards(setpoint, share * metres, radians)
+        return state.pose.towards(setpoint, float(self.leash_share(speed)) * metres, radians)
+
+    def leash_share(self, speed_m_s: float | np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(1 - speed_m_s / (2 * self.speed_m_s), 0), 1)
 
     def clamp(self, pose: Pose) -> Pose:
         """The nearest pose in the box."""
@@ -93,7 +96,7 @@ class SafeArm:
 
     def __init__(self, driver: ArmDriver, limits: Limits, now: Callable[[], float]) -> None:
         self._driver, self._limits, self._now = driver, limits, now
-        self._fault = DISARMED
+        self._fault, self._stopped = DISARMED, False
         self._goal: Pose | None = None
         self._setpoint: Pose | None = None
         self._commander = ""
@@ -103,10 +106,12 @@ class SafeArm:
 
     def state(self) -> ArmState:
         state = self._driver.state()
-        return replace(state, wrench=state.wrench - self._zero_wrench, fault=self._fault)
+        return replace(state, wrench=state.wrench - self._zero_wrench, fault=STOPPED if self._stopped else self._fault)
 
     def enable(self, commander: str = "") -> None:
         """Arm for `commander` alone. Another takes over only once this one has fallen silent."""
+        if self._stopped:
+            raise DeviceError(STOPPED)
         if commander != self._commander and not self._is_stale():
             raise DeviceError("the arm is obeying another commander")
         self.trip(DISARMED)
@@ -147,6 +152,15 @@ class SafeArm:
             self._fault = cause
             self._hold()
             self._driver.grip(Grip.STAY)
+
+    def stop(self) -> None:
+        """Trip, and refuse `enable` until `release`, so that no program can undo a person's stop."""
+        self.trip(DISARMED)
+        self._stopped = True
+
+    def release(self) -> None:
+        """The arm stays disarmed."""
+        self._stopped = False
 
     def forget(self) -> None:
         """Disarm, after a simulator has put the arm somewhere else."""

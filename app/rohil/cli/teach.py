@@ -19,7 +19,7 @@ def hil(words: Words = None, as_json: AsJson = False) -> None:
     """Start the ROS 2 graph, as `ros2 launch rohil hil.launch.py` does.
 
     The names are robot, sim, task, teleop, mode, bench, checkpoint, from, run, robot_ip, learner, recipe, steps,
-    episodes, seed, realtime, lighting and shift. Ctrl-C saves, and the same run:= resumes.
+    episodes, seed, realtime, lighting, shift and console_port. Ctrl-C saves, and the same run:= resumes.
 
     Example: rohil hil task:=usb_insertion run:=runs/usb
     """

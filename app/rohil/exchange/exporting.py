@@ -17,8 +17,7 @@ from rohil_workcell.files import unknown
 WRITERS = {"lerobot": write_dataset, "mcap": write_bag}
 
 
-def _checked_episodes(run: Run, survey: Survey) -> Iterator[Episode]:
-    paths = run.folder.episodes()
+def _checked_episodes(paths: list[Path], survey: Survey) -> Iterator[Episode]:
     with progress("episodes", len(paths)) as show:
         for path in paths:
             episode = Episode.read(path)
@@ -32,7 +31,7 @@ def check_run(path: Path) -> dict[str, object]:
     """Stops at the first file that is damaged or does not fit the task."""
     run = Run.open(path)
     survey, checkpoints = Survey(run.task), run.folder.checkpoints()
-    for _ in _checked_episodes(run, survey):
+    for _ in _checked_episodes(run.folder.recorded(), survey):
         pass
     for checkpoint in checkpoints:
         read_arrays(checkpoint, "checkpoint")
@@ -53,5 +52,5 @@ def export_run(path: Path, format_name: str, out: Path) -> dict[str, object]:
         raise InputError(f"{out}: a folder; name a file, such as {out / 'run.mcap'}")
     survey = Survey(run.task)
     with staged(out) as draft:
-        write(draft, run, _checked_episodes(run, survey))
+        write(draft, run, _checked_episodes(run.folder.episodes(), survey))
     return {"out": str(out), "episodes": survey.episodes, "steps": survey.steps}

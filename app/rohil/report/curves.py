@@ -92,7 +92,7 @@ def _score_curve(label: str, scores: dict[float, Score]) -> Curve:
 def _learning_curve(label: str, run: Run) -> Curve:
     """The rates that training showed as it went, over the run's own steps."""
     tally, recent, steps, points = Tally(steps=-run.settings.training.inherited_steps), RecentRates(), [], []
-    for path in run.folder.episodes():
+    for path in run.folder.recorded():
         episode = Episode.read(path, observations=False, record=False)
         tally.count(episode)
         if tally.steps > 0 and not episode.demonstration:

@@ -1,11 +1,12 @@
 """One episode: T steps between T + 1 observations."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from rohil_policies.data.review import Review
 from rohil_policies.data.tensors import Arrays, nest, read_arrays, unnest, write_arrays
 from rohil_workcell.errors import InputError
 
@@ -37,6 +38,17 @@ class Episode:
     def succeeded(self) -> bool:
         return bool(self.terminated[-1] and self.reward[-1] > 0)
 
+    def relabelled(self, succeeded: bool) -> Self:
+        """As if the operator had ended it by pressing success, or failure."""
+        if succeeded == self.succeeded:
+            return self
+        last, record = np.arange(len(self)) == len(self) - 1, dict(self.record)
+        if "success_button" in record:
+            record["success_button"] = np.append(False, last) & succeeded
+        reward = np.where(last, 1, self.reward) if succeeded else np.minimum(self.reward, 0)
+        ending = {"terminated": last, "truncated": np.zeros_like(last)}
+        return replace(self, reward=reward.astype(np.float32), record=record, **ending)
+
     def to_arrays(self) -> Arrays:
         labels = {name: getattr(self, name) for name in _LABELS}
         return labels | nest("observations", self.observations) | nest("record", self.record)
@@ -51,6 +63,12 @@ class Episode:
 
     @classmethod
     def read(cls, path: Path, *, observations: bool = True, record: bool = True) -> Self:
+        """With the label that its review gives it."""
+        episode, label = cls.read_as_recorded(path, observations=observations, record=record), Review.of(path).label
+        return episode.relabelled(label == "success") if label else episode
+
+    @classmethod
+    def read_as_recorded(cls, path: Path, *, observations: bool = True, record: bool = True) -> Self:
         skip = ("observations/",) * (not observations) + ("record/",) * (not record)
         try:
             return cls.from_arrays(read_arrays(path, "episode", skip))

@@ -2,15 +2,17 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from rohil_policies.data import review
 from rohil_policies.data.episode import Episode
+from rohil_policies.data.review import Review
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import unknown
+from rohil_workcell.files import remove_partials, reserved, unknown
 
 SUFFIX = ".safetensors"
 
@@ -21,9 +23,10 @@ class Tally:
     steps: int = 0
     intervention_steps: int = 0
 
-    def count(self, episode: Episode) -> None:
+    def count(self, episode: Episode, excluded: bool = False) -> None:
+        """An excluded demonstration is to be made up for. Excluded practice has still used its steps."""
         if episode.demonstration:
-            self.demonstrations += 1
+            self.demonstrations += not excluded
             return
         self.steps += len(episode)
         if self.steps > 0:
@@ -45,27 +48,52 @@ class RunFolder:
         self._last_episode: int | None = None
 
     def episodes(self) -> list[Path]:
+        """All but those that a review excludes."""
+        return [path for path in self.recorded() if not Review.of(path).excluded]
+
+    def recorded(self) -> list[Path]:
         return _numbered(self.path / "episodes")
+
+    def reviews(self) -> dict[str, bytes]:
+        """To tell whether any has changed."""
+        return {path.name: path.read_bytes() for path in self.path.glob(f"episodes/[0-9]*{review.SUFFIX}")}
 
     def tally(self, inherited_steps: int = 0, episodes: Sequence[Path] = ()) -> Tally:
         """Reads every episode's labels, so a damaged one is named here."""
         tally = Tally(steps=-inherited_steps)
-        for path in episodes or self.episodes():
-            tally.count(Episode.read(path, observations=False, record=False))
+        for path in episodes or self.recorded():
+            tally.count(Episode.read(path, observations=False, record=False), Review.of(path).excluded)
         return tally
 
     def add(self, episode: Episode) -> Path:
-        if self._last_episode is None:
-            self._last_episode = max((int(path.stem) for path in self.episodes()), default=-1)
-        self._last_episode += 1
-        path = self.path / "episodes" / f"{self._last_episode:06d}{SUFFIX}"
-        episode.write(path)
+        path = self._next_episode()
+        try:
+            Review.file(path).unlink(missing_ok=True)  # Of a deleted episode that had this number.
+            episode.write(path)
+        except KeyboardInterrupt:  # Ctrl-C, or another node's death, must not cost an episode that has ended.
+            episode.write(path)
+            raise
+        self._last_episode = int(path.stem)
         return path
 
+    def room_for_episode(self, size: int) -> AbstractContextManager[None]:
+        """Play and `add` an episode within this: a full disk then stops it before it begins, or not at all."""
+        return reserved(self._next_episode(), size)
+
+    def _next_episode(self) -> Path:
+        if self._last_episode is None:
+            self._last_episode = max((int(path.stem) for path in self.recorded()), default=-1)
+        return self.path / "episodes" / f"{self._last_episode + 1:06d}{SUFFIX}"
+
+    def remove_partials(self) -> None:
+        """Only with the actor's and the learner's locks."""
+        for folder in (self.path, self.path / "episodes", self.path / "checkpoints", *self.cache.glob("*/")):
+            remove_partials(folder)
+
     def copy_in(self, episodes: Sequence[Path]) -> None:
-        """Into a folder that has none, under their own numbers."""
+        """Into a folder that has none, under their own numbers and with their reviews."""
         (self.path / "episodes").mkdir(parents=True)
-        for path in episodes:
+        for path in (*episodes, *filter(Path.exists, map(Review.file, episodes))):
             shutil.copy(path, self.path / "episodes")
 
     def checkpoints(self) -> list[Path]:

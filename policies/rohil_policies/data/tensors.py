@@ -1,7 +1,9 @@
 """Named arrays as versioned safetensors: the one binary format of episodes, checkpoints and weights."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
@@ -30,6 +32,18 @@ def write_arrays(path: Path, arrays: Mapping[str, np.ndarray], kind: str) -> Non
 
 def read_arrays(path: Path, kind: str, skip: tuple[str, ...] = ()) -> Arrays:
     """All arrays but those whose names start with one of `skip`, which are not read from the disk."""
+    with _opened(path, kind) as file:
+        return {name: file.get_tensor(name) for name in file.keys() if not name.startswith(skip)}  # noqa: SIM118
+
+
+def read_rows(path: Path, kind: str, name: str, rows: slice = slice(None)) -> np.ndarray:
+    """Part of one array, without reading the rest."""
+    with _opened(path, kind) as file:
+        return file.get_slice(name)[rows]
+
+
+@contextmanager
+def _opened(path: Path, kind: str) -> Iterator[Any]:
     try:
         with safe_open(path, "numpy") as file:
             header = file.metadata() or {}
@@ -37,7 +51,7 @@ def read_arrays(path: Path, kind: str, skip: tuple[str, ...] = ()) -> Arrays:
                 raise InputError(f"{path}: not a rohil {kind} file")
             if header.get("version") != str(FORMAT_VERSION):
                 raise InputError(f"{path}: format version {header.get('version')} needs a newer rohil")
-            return {name: file.get_tensor(name) for name in file.keys() if not name.startswith(skip)}  # noqa: SIM118
+            yield file
     except (SafetensorError, OSError) as error:
         raise InputError(f"{path}: unreadable {kind} file ({error})") from None
 

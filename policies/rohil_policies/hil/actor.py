@@ -1,6 +1,7 @@
 """The actor: records demonstrations, runs the policy under the operator's eye, and feeds the learner."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 
 from rohil_policies.data.episode import Episode
+from rohil_policies.data.review import Review
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
 from rohil_policies.hil.features import Featurizer, Layout
@@ -24,6 +26,9 @@ MAX_FAILED_DEMONSTRATIONS = 20
 class LearnerLink(Protocol):
     def add(self, episode: Episode, more: bool = False) -> None: ...
 
+    def forget(self) -> None:
+        """Drop the episodes added so far."""
+
     def catch_up(self) -> None:
         """Return once the learner has done the updates that it owes."""
 
@@ -34,24 +39,29 @@ class LearnerLink(Protocol):
 
 
 class Actor:
-    def __init__(self, env: gym.Env, run: RunFolder, training: Training, layout: Layout) -> None:
+    def __init__(
+        self, env: gym.Env, run: RunFolder, training: Training, layout: Layout, episode_bytes: int = 0
+    ) -> None:
+        """`episode_bytes` of the disk are reserved for each episode before it begins."""
         self._env, self._run, self._training, self._layout = env, run, training, layout
+        self._episode_bytes, self._reviews = episode_bytes, run.reviews()
         self.tally = run.tally(training.inherited_steps)
         self.policy_updates = 0
         """How many updates lie behind the weights that act."""
         # A resumed run meets new starts, not the first ones again.
-        self._seed: int | None = episode_seed("train", training.seed, len(run.episodes()))
+        self._seed: int | None = episode_seed("train", training.seed, len(run.recorded()))
         torch.manual_seed(self._seed)
 
     def demonstrate(self, total: int, on_episode: Callable[[Episode], None]) -> None:
         """Record until the run holds `total` successful demonstrations."""
         idle, failures = np.zeros(self._env.action_space.shape or (), np.float32), 0
         while self.tally.demonstrations < total:
-            episode = self._rollout(lambda _: idle, "demonstrate")
-            failures = 0 if episode and episode.succeeded else failures + 1
-            if episode and episode.succeeded:
-                self._store(episode)
-                on_episode(episode)
+            played = self._play(lambda _: idle, "demonstrate")
+            failures = 0 if played else failures + 1
+            if self._reviews_changed():
+                self.tally = self._run.tally(self._training.inherited_steps)
+            if played:
+                on_episode(played[0])
             elif failures == MAX_FAILED_DEMONSTRATIONS:
                 raise RohilError(f"{failures} demonstrations in a row failed; check the task's reward and frame")
 
@@ -61,9 +71,7 @@ class Actor:
         In lockstep the learner works on one episode while the next is played, and the actor waits for it.
         """
         policy = Policy(self._featurizer())
-        stored = self._run.episodes()
-        for path in stored:
-            learner.add(self._encoded(path, policy.featurizer), more=path != stored[-1])
+        self._send_stored(learner, policy.featurizer)
         learner.catch_up()
         self._refresh(policy, learner)
         seen: list[Arrays] = []
@@ -76,25 +84,43 @@ class Actor:
 
         while self._training.recipe.online and self.tally.steps < steps:
             seen.clear()
-            if episode := self._rollout(act, "supervise", max_steps=steps - self.tally.steps):
-                path, encoded = self._store(episode), policy.featurizer.encode(episode, seen)
+            if played := self._play(act, "supervise", max_steps=steps - self.tally.steps):
+                episode, path = played
+                encoded = policy.featurizer.encode(episode, seen)
                 encoded.write(self._cache_path(path, policy.featurizer))
                 if lockstep:
                     learner.catch_up()
                     self._refresh(policy, learner)
                 learner.add(encoded)
                 on_episode(episode)
+            if self._reviews_changed():
+                learner.forget()
+                self._send_stored(learner, policy.featurizer)
         learner.catch_up()
         learner.save()
 
-    def _rollout(self, act: Callable[[Arrays], np.ndarray], role: str, max_steps: int = -1) -> Episode | None:
+    def _play(self, act: Callable[[Arrays], np.ndarray], role: str, max_steps: int = -1) -> tuple[Episode, Path] | None:
+        """One episode and its file, unless it was discarded, or is a demonstration that failed."""
         seed, self._seed = self._seed, None
-        return rollout(self._env, act, role, seed, max_steps)
-
-    def _store(self, episode: Episode) -> Path:
-        path = self._run.add(episode)
+        with self._run.room_for_episode(self._episode_bytes):
+            episode = rollout(self._env, act, role, seed, max_steps)
+            if not episode or (episode.demonstration and not episode.succeeded):
+                return None
+            path = self._run.add(episode)
         self.tally.count(episode)
-        return path
+        return episode, path
+
+    def _reviews_changed(self) -> bool:
+        before, self._reviews = self._reviews, self._run.reviews()
+        return before != self._reviews
+
+    def _send_stored(self, learner: LearnerLink, featurizer: Featurizer) -> None:
+        stored = self._run.recorded()
+        for path in stored:
+            episode = Episode.read(path, observations=False, record=False)
+            if not Review.of(path).excluded:
+                episode = replace(episode, observations=self._features(path, featurizer))
+            learner.add(episode, more=path != stored[-1])
 
     def _refresh(self, policy: Policy, learner: LearnerLink) -> None:
         weights = learner.weights()
@@ -113,11 +139,11 @@ class Actor:
     def _cache_path(self, episode: Path, featurizer: Featurizer) -> Path:
         return self._run.cache / featurizer.fingerprint / episode.name
 
-    def _encoded(self, path: Path, featurizer: Featurizer) -> Episode:
+    def _features(self, path: Path, featurizer: Featurizer) -> Arrays:
         cached = self._cache_path(path, featurizer)
         try:
-            return Episode.read(cached)
+            return Episode.read(cached).observations
         except InputError:
             encoded = featurizer.encode(Episode.read(path, record=False))
             encoded.write(cached)
-            return encoded
+            return encoded.observations

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.utils.tensorboard import SummaryWriter
 
 from rohil_policies.baselines.methods import make_replay, make_trainer
+from rohil_policies.data.board import Board
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
@@ -38,10 +38,8 @@ class Learner:
                 self._trainer.restore(read_arrays(run.learner, "learner"))
             except (KeyError, RuntimeError):
                 raise InputError(f"{run.learner}: its networks do not fit this run's task and recipe") from None
-        self.replay = make_replay(training.recipe, np.random.default_rng([training.seed, self.updates]))
-        self._steps = -training.inherited_steps
-        self._has_everything = False
-        self._board = SummaryWriter(str(run.tensorboard), filename_suffix=".learner")
+        self.forget()
+        self._board = Board(run.tensorboard, "learner")
 
     @property
     def updates(self) -> int:
@@ -52,17 +50,23 @@ class Learner:
         """The updates that the steps so far allow."""
         return max(self._training.recipe.updates_by(self._steps) - self.updates, 0) if self._has_everything else 0
 
+    def forget(self) -> None:
+        """Empty the buffers. The networks stay as they are."""
+        self.replay = make_replay(self._training.recipe, np.random.default_rng([self._training.seed, self.updates]))
+        self._steps = -self._training.inherited_steps
+        self._has_everything = False
+
     def add(self, episode: Episode, more: bool = False) -> None:
         """With `more`, stored episodes are still to come, and learning waits for them."""
-        self.replay.add(episode)
+        if episode.observations:  # Without them it is excluded, and only its steps count.
+            self.replay.add(episode)
         self._steps += 0 if episode.demonstration else len(episode)
         self._has_everything = not more
 
     def update(self) -> None:
         losses = self._trainer.update(self.replay.sample())
         if self.updates % LOG_UPDATES == 1:
-            for name, loss in losses.items():
-                self._board.add_scalar(f"loss/{name}", loss.item(), self.updates)
+            self._board.add("loss", {name: loss.item() for name, loss in losses.items()}, self.updates)
         recipe = self._training.recipe
         online_updates = self.updates - recipe.pretraining_updates
         if online_updates >= 0 and online_updates % (CHECKPOINT_STEPS * recipe.updates_per_step) == 0:
@@ -84,4 +88,3 @@ class Learner:
         write_arrays(self._run.learner, self._trainer.to_arrays(), "learner")
         if online_updates >= 0 and not checkpoint.exists():
             write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
-        self._board.flush()

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from rohil_policies.data.episode import Episode
-from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
+from rohil_policies.data.tensors import Arrays, read_arrays, read_rows, write_arrays
 from rohil_policies.relight.relighter import Relighter
 from rohil_workcell.errors import InputError
 
@@ -47,6 +47,13 @@ class RelitFrames:
             stale.unlink()
         write_arrays(self.path / episode_file.name, arrays | {"action": episode.action}, "relit")
         return sum(arrays[f"{camera}.sizes"].size for camera in self.cameras)
+
+    def jpegs(self, episode_file: Path, camera: str, step: int) -> list[bytes]:
+        """One observation's twins."""
+        path = self.path / episode_file.name
+        sizes = read_rows(path, "relit", f"{camera}.sizes", slice(step + 1))
+        content = read_rows(path, "relit", f"{camera}.jpegs", slice(int(sizes[:-1].sum()), int(sizes.sum())))
+        return [jpeg.tobytes() for jpeg in np.split(content, sizes[-1].cumsum()[:-1])]
 
     def variants(self, episode_file: Path) -> Iterator[Arrays]:
         """The episode's observations as recorded, and then under each light."""

@@ -7,14 +7,11 @@ import numpy as np
 
 from rohil_workcell.devices import Button, Cue, OperatorInput, Role
 from rohil_workcell.errors import DeviceError
-from rohil_workcell.pose import rotate_spatial, rotation_matrix
+from rohil_workcell.teleop import AXIS_KEYS, key_twist
 
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 import pygame
 
-KEY_DEFLECTION, FINE_DEFLECTION = 0.4, 0.12
-# Forward, left and up as the operator sees them, then turns about the same three.
-AXIS_KEYS = ("ws", "ad", "qe", "lj", "ik", "uo")
 BUTTON_KEYS = {
     pygame.K_h: Button.HOLD,
     pygame.K_g: Button.GRIPPER,
@@ -24,10 +21,11 @@ BUTTON_KEYS = {
     pygame.K_ESCAPE: Button.PAUSE,
     pygame.K_BACKSPACE: Button.DISCARD,
     pygame.K_RETURN: Button.GO,
+    pygame.K_r: Button.RESET,
 }
 HELP = (
     "Enter go    Space pause    Y success    N failure    Backspace discard    G gripper    H keep control\n"
-    "W S A D Q E move    I K J L U O turn    Shift fine"
+    "W S A D Q E move    I K J L U O turn    Shift fine    R reset"
 )
 PROMPTS = {
     Role.WAIT: ("Press Enter to go", "orange"),
@@ -44,7 +42,7 @@ WIDTH, PICTURES_HEIGHT, TEXT_HEIGHT = 900, 400, 130
 
 class Window:
     def __init__(self, facing_deg: float) -> None:
-        self._to_base = rotation_matrix([0, 0, np.radians(facing_deg)])
+        self._facing_deg = facing_deg
         self._down: set[int] = set()
         pygame.display.init()
         pygame.font.init()
@@ -65,9 +63,8 @@ class Window:
                 self._down.discard(event.key)
             elif event.type in (pygame.WINDOWFOCUSLOST, pygame.QUIT):  # The stop key would no longer reach us.
                 tapped.add(pygame.K_SPACE)
-        fine = self._down & {pygame.K_LSHIFT, pygame.K_RSHIFT}
-        axes = np.array([(ord(keys[0]) in self._down) - (ord(keys[1]) in self._down) for keys in AXIS_KEYS])
-        twist = rotate_spatial(self._to_base, axes * (FINE_DEFLECTION if fine else KEY_DEFLECTION))
+        fine = bool(self._down & {pygame.K_LSHIFT, pygame.K_RSHIFT})
+        twist = key_twist({key for key in "".join(AXIS_KEYS) if ord(key) in self._down}, fine, self._facing_deg)
         return OperatorInput(twist, frozenset(BUTTON_KEYS[key] for key in (self._down | tapped) & BUTTON_KEYS.keys()))
 
     def show(self, pictures: Sequence[np.ndarray], cue: Cue | None) -> None:

@@ -12,7 +12,8 @@ from rohil_nodes.stopping import interrupt_once, on_stop_signals, stop_with_laun
 
 def main(name: str) -> None:
     on_stop_signals(interrupt_once)
-    threading.Thread(target=stop_with_launcher, args=(os.getppid(),), daemon=True).start()
+    launcher = int(os.environ.get("ROHIL_LAUNCHER", os.getppid()))  # It may have died before we could ask.
+    threading.Thread(target=stop_with_launcher, args=(launcher,), daemon=True).start()
     try:
         from rohil_nodes.process import ros_process
 

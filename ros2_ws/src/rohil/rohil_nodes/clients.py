@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,12 +16,12 @@ from rohil_nodes import topics
 from rohil_nodes.process import Process
 from rohil_workcell.clock import WallClock
 from rohil_workcell.control import Workcell
-from rohil_workcell.devices import ArmCommand, ArmState, Clock, Cue, Frame, OperatorInput
+from rohil_workcell.devices import Activity, ArmCommand, ArmState, Button, Clock, Cue, Frame, OperatorInput, Outcome
 from rohil_workcell.errors import DeviceError
-from rohil_workcell.teleop import Presses
+from rohil_workcell.teleop import SILENCE_S, Presses, SecondStation, is_steering
 
-SILENCE_S = 0.25
-"""A device that has said nothing for this long is gone."""
+PACED_S = 3.0
+"""For this long after the last steering key."""
 RETRY_S = 5.0
 ENABLE_S = 40.0
 """Longer than the driver takes to give up on a robot."""
@@ -140,24 +141,66 @@ class TriggeredCamera(RosCamera):
         return self.frame
 
 
-class RosTeleop:
-    def __init__(self, process: Process, clock: Clock) -> None:
-        self._process, self._clock = process, clock
-        self._presses, self._heard_at = Presses(), -float("inf")
-        self._cues = topics.CUE.publisher(process.node)
-        topics.JOY.subscribe(process.node, self._receive)
+class RosJoy:
+    """One input device."""
 
-    def read(self, cue: Cue) -> OperatorInput:
-        now = self._clock.now()
-        self._cues.publish(msg.Cue(header=convert.header(now), role=cue.role.value, text=cue.text))
-        if self._process.plan.stepped:
-            self._process.spin_until(lambda: self._heard_at > now - 1e-6)
+    def __init__(self, process: Process, topic: topics.Topic, now: Callable[[], float]) -> None:
+        self._now, self._presses = now, Presses()
+        self.heard_at = self.touched_at = -float("inf")
+        topic.subscribe(process.node, self._receive)
+
+    def take(self) -> OperatorInput:
         operator = self._presses.take()
-        return operator if now - self._heard_at <= SILENCE_S else OperatorInput(connected=False)
+        if self._now() - self.heard_at <= SILENCE_S:
+            return operator
+        return OperatorInput(buttons=operator.buttons - {Button.HOLD}, connected=False)
 
     def _receive(self, message: Any) -> None:
-        self._heard_at = convert.stamp_of(message)
-        self._presses.add(convert.to_operator_input(message), late=self._clock.now() - self._heard_at > SILENCE_S)
+        self.heard_at, operator = convert.stamp_of(message), convert.to_operator_input(message)
+        if is_steering(operator):
+            self.touched_at = self.heard_at
+        self._presses.add(operator, late=self._now() - self.heard_at > SILENCE_S)
+
+
+class RosTeleop:
+    """The teleop node's device, if there is one, and the console."""
+
+    def __init__(self, process: Process, clock: Clock) -> None:
+        self._process, self._clock, teleop = process, clock, process.plan.teleop
+        self._cues = topics.CUE.publisher(process.node)
+        self._device = None if teleop in ("none", "console") else RosJoy(process, topics.JOY, clock.now)
+        self.console = RosJoy(process, topics.CONSOLE_JOY, time.time)
+        self._station = SecondStation(required=teleop == "console")
+
+    def read(self, cue: Cue) -> OperatorInput:
+        now, device = self._clock.now(), self._device
+        self._cues.publish(msg.Cue(header=convert.header(now), role=cue.role.value, text=cue.text))
+        if device and self._process.plan.stepped:
+            self._process.spin_until(lambda: device.heard_at > now - 1e-6)
+        return self._station.over(device.take() if device else OperatorInput(), self.console.take())
+
+
+class RosSpectator:
+    """Tells the console what happens. While a person has a hand in it, stepped time is slowed to the wall's."""
+
+    def __init__(self, process: Process, console: RosJoy) -> None:
+        node, plan = process.node, process.plan
+        self._activity, self._confidence = topics.ACTIVITY.publisher(node), topics.CONFIDENCE.publisher(node)
+        self._outcome, self._console = topics.OUTCOME.publisher(node), console
+        self._pace = WallClock(plan.task.period_s, process.spin_for) if plan.stepped else None
+
+    def ticked(self, activity: Activity) -> None:
+        if self._activity.get_subscription_count():
+            cue, in_control = activity.cue, activity.operator_in_control
+            self._activity.publish(msg.Activity(role=cue.role.value, text=cue.text, operator_in_control=in_control))
+        if self._pace and (activity.attended or time.time() - self._console.touched_at < PACED_S):
+            self._pace.wait_period()
+
+    def judged(self, probability: float, threshold: float) -> None:
+        self._confidence.publish(msg.Confidence(probability=probability, threshold=threshold))
+
+    def ended(self, outcome: Outcome) -> None:
+        self._outcome.publish(convert.outcome_message(outcome))
 
 
 class RosScene:
@@ -180,6 +223,7 @@ class RosScene:
 def ros_workcell(process: Process) -> Workcell:
     plan, arm = process.plan, RosArm(process)
     clock: Clock = SteppedClock(process, arm) if plan.stepped else WallClock(plan.task.period_s, process.spin_for)
+    teleop = RosTeleop(process, clock)
     return Workcell(
         arm=arm,
         cameras={
@@ -189,7 +233,8 @@ def ros_workcell(process: Process) -> Workcell:
         clock=clock,
         task_frame=plan.bench.task_frame.pose,
         mounts=plan.mounts(),
-        teleop=None if plan.teleop == "none" else RosTeleop(process, clock),
+        teleop=teleop,
         attended=plan.attended,
         scene=RosScene(process, clock) if plan.robot == "sim" else None,
+        spectator=RosSpectator(process, teleop.console),
     )

@@ -1,6 +1,7 @@
 """Between the workcell's values and ROS messages."""
 
 from array import array
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from sensor_msgs.msg import CameraInfo, Image, Joy
 from std_msgs.msg import Header
 
 from rohil_sim.operator import Sight
-from rohil_workcell.devices import ArmCommand, ArmState, Button, Frame, Grip, OperatorInput
+from rohil_workcell.devices import ArmCommand, ArmState, Button, Frame, Grip, OperatorInput, Outcome
 from rohil_workcell.pose import Pose
 
 BASE_FRAME, TOOL_FRAME = "panda_link0", "panda_hand_tcp"
+UNPLUGGED = 7
+"""Among a Joy's buttons, the one that is down while the device is unplugged."""
 
 
 def header(stamp: float, frame: str = BASE_FRAME) -> Header:
@@ -115,27 +118,39 @@ def _image_message(pixels: np.ndarray, encoding: str, head: Header) -> Image:
     return Image(header=head, height=height, width=width, encoding=encoding, step=pixels[:1].nbytes, data=content)
 
 
+def to_color(image: Image) -> np.ndarray:
+    return np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
+
+
 def to_frame(color: Image, depth: Image, info: CameraInfo) -> Frame:
     return Frame(
         stamp=stamp_of(color),
-        color=np.frombuffer(color.data, np.uint8).reshape(color.height, color.width, 3),
+        color=to_color(color),
         depth=np.frombuffer(depth.data, np.float32).reshape(depth.height, depth.width) if depth.height else None,
         intrinsics=np.reshape(info.k, (3, 3)),
     )
 
 
 def joy_message(operator: OperatorInput, stamp: float) -> Joy:
-    """After the buttons comes one more, which is down while the device is unplugged."""
-    buttons = [int(button in operator.buttons) for button in Button] + [int(not operator.connected)]
+    down = {*operator.buttons, *([] if operator.connected else [UNPLUGGED])}
+    buttons = [int(index in down) for index in range(max(Button) + 1)]
     return Joy(header=header(stamp), axes=operator.twist.tolist(), buttons=buttons)
 
 
 def to_operator_input(message: Joy) -> OperatorInput:
-    twist = np.array(message.axes, float)
-    if twist.shape != (6,) or not np.isfinite(twist).all() or any(message.buttons[len(Button) :]):
-        return OperatorInput(connected=False)
-    down = frozenset(button for button, value in zip(Button, message.buttons, strict=False) if value)
-    return OperatorInput(twist.clip(-1, 1), down)
+    twist, down = np.array(message.axes, float), {index for index, value in enumerate(message.buttons) if value}
+    buttons = frozenset(button for button in Button if button in down)
+    if twist.shape != (6,) or not np.isfinite(twist).all() or UNPLUGGED in down:
+        return OperatorInput(buttons=buttons - {Button.HOLD}, connected=False)
+    return OperatorInput(twist.clip(-1, 1), buttons)
+
+
+def outcome_message(outcome: Outcome) -> msg.Outcome:
+    return msg.Outcome(**asdict(outcome))
+
+
+def to_outcome(message: msg.Outcome) -> Outcome:
+    return Outcome(*(getattr(message, spec.name) for spec in fields(Outcome)))
 
 
 def sight_message(sight: Sight, stamp: float) -> msg.Sight:

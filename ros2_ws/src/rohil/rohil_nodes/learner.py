@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from rohil_msgs import msg
+from std_msgs.msg import UInt64
 
 from rohil.session import layout_of
 from rohil_nodes import topics
@@ -21,7 +22,7 @@ class LearnerNode:
     def __init__(self, process: Process, learner: Learner) -> None:
         self._process, self._learner = process, learner
         self._episodes, self._has_news = 0, True
-        self._weights = topics.WEIGHTS.publisher(process.node)
+        self._weights, self._updates = topics.WEIGHTS.publisher(process.node), topics.UPDATES.publisher(process.node)
         topics.ADD_EPISODE.serve(process.node, self._add)
         topics.SAVE.serve(process.node, self._save)
 
@@ -40,7 +41,10 @@ class LearnerNode:
     def _add(self, request: Any) -> None:
         if request.number != self._episodes + 1:
             return
-        self._learner.add(Episode.from_arrays(unpack(request.episode.tobytes())), request.more)
+        if request.episode:
+            self._learner.add(Episode.from_arrays(unpack(request.episode.tobytes())), request.more)
+        else:
+            self._learner.forget()
         self._episodes += 1
         self._has_news = not request.more
 
@@ -59,6 +63,7 @@ class LearnerNode:
             weights=byte_array(pack(learner.weights().arrays, "weights")),
         )
         self._weights.publish(status)
+        self._updates.publish(UInt64(data=learner.updates))
 
 
 def _make_way() -> None:

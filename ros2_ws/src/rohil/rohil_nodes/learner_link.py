@@ -26,10 +26,15 @@ class RosLearner:
         process.spin_until(lambda: self._client.service_is_ready() and self._weights.message)
 
     def add(self, episode: Episode, more: bool = False) -> None:
-        """Episodes go one at a time, in order. Only stored ones, sent before the first step, are waited for."""
+        self._send(pack(episode.to_arrays(), "episode"), more)
+
+    def forget(self) -> None:
+        self._send(b"", more=True)
+
+    def _send(self, content: bytes, more: bool) -> None:
+        """Episodes go one at a time, in order. Only stored ones are waited for."""
         self._added += 1
-        content = byte_array(pack(episode.to_arrays(), "episode"))
-        self._unacknowledged.append(srv.AddEpisode.Request(number=self._added, episode=content, more=more))
+        self._unacknowledged.append(srv.AddEpisode.Request(number=self._added, episode=byte_array(content), more=more))
         if len(self._unacknowledged) == 1:
             self._send_next()
         if more:

@@ -37,6 +37,7 @@ class ArmServer:
         }
         self._standard = [(topic.publisher(node), make) for topic, make in standard.items()]
         topics.ARM_COMMAND.subscribe(node, self._command)
+        topics.STOP.subscribe(node, self._stop)
         topics.ENABLE_ARM.serve(node, self._enable)
         topics.TARE.serve(node, self._tare)
 
@@ -57,6 +58,10 @@ class ArmServer:
         self.sequence = message.sequence
         if self._now() - convert.stamp_of(message) <= COMMAND_TIMEOUT_S:
             self._arm.command(convert.to_command(message), message.commander)
+
+    def _stop(self, message: Any) -> None:
+        (self._arm.stop if message.data else self._arm.release)()
+        self.publish()  # In stepped time, nothing else would say so while the actor is stuck.
 
     def _enable(self, request: Any) -> dict[str, Any]:
         try:

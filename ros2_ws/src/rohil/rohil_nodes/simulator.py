@@ -40,18 +40,19 @@ class SimulatorNode:
             self._world.wait_period()
 
     def spin_in_real_time(self) -> None:
-        for name in self._cameras:
-            self._process.node.create_timer(
-                1 / self._process.plan.bench.cameras[name].fps, partial(self._photograph, name)
-            )
-        due = time.monotonic()
+        """Short of CPU, the world slows down as a whole. Commands, and a stop, are still heard at every tick."""
+        process, world, due = self._process, self._world, time.monotonic()
+        frames_due = dict.fromkeys(self._cameras, world.now())
         while True:
-            due = max(due, time.monotonic() - MAX_CATCH_UP_S)
-            while due <= time.monotonic():
-                self._world.tick()
-                due += TICK_S
+            world.tick()
             self._publish()
-            self._process.spin_for(max(due - time.monotonic(), 0.001))
+            for name in self._cameras:
+                if world.now() - frames_due[name] > TICK_S / 2:
+                    frames_due[name] += 1 / process.plan.bench.cameras[name].fps
+                    self._photograph(name)
+            due = max(due, time.monotonic() - MAX_CATCH_UP_S) + TICK_S
+            process.spin_once(0)
+            process.spin_for(due - time.monotonic())
 
     def _publish(self) -> None:
         self._sight.publish(convert.sight_message(self._world.sight(), self._now()))

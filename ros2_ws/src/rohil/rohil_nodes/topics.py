@@ -9,9 +9,10 @@ from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.subscription import Subscription
 from rohil_msgs import msg, srv
 from sensor_msgs.msg import CameraInfo, Image, JointState, Joy
-from std_msgs.msg import Empty, UInt64
+from std_msgs.msg import Bool, Empty, UInt64
 from std_srvs.srv import Trigger
 
 
@@ -29,8 +30,8 @@ class Topic:
     def publisher(self, node: Node) -> Publisher:
         return node.create_publisher(self.type, self.name, self._qos)
 
-    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> None:
-        node.create_subscription(self.type, self.name, callback, self._qos)
+    def subscribe(self, node: Node, callback: Callable[[Any], None]) -> Subscription:
+        return node.create_subscription(self.type, self.name, callback, self._qos)
 
     @property
     def _qos(self) -> QoSProfile:
@@ -62,6 +63,8 @@ class Service:
 ARM_STATE = Topic("arm/state", msg.ArmState)
 ARM_COMMAND = Topic("arm/command", msg.ArmCommand, depth=10, latched=False)
 ENABLE_ARM = Service("arm/enable", srv.EnableArm)
+STOP = Topic("arm/stop", Bool, depth=10)
+"""True stops the arm until false. It is latched, so it also holds for an arm that is still starting."""
 TARE = Service("arm/tare", Trigger)
 CURRENT_POSE = Topic("current_pose", PoseStamped, latched=False)
 CURRENT_TWIST = Topic("current_twist", TwistStamped, latched=False)
@@ -77,9 +80,16 @@ JOY = Topic("joy", Joy, depth=200)
 """Deep enough that a tap on pause outlasts any stall too short to need a new GO."""
 CUE = Topic("cue", msg.Cue)
 
+CONSOLE_JOY = Topic("console/joy", Joy, depth=200)
+ACTIVITY = Topic("activity", msg.Activity, latched=False)
+CONFIDENCE = Topic("confidence", msg.Confidence, latched=False)
+OUTCOME = Topic("outcome", msg.Outcome, depth=100)
+HEARTBEAT = Topic("heartbeat", msg.Heartbeat, depth=20, latched=False)
+
 ADD_EPISODE = Service("learner/add_episode", srv.AddEpisode)
 SAVE = Service("learner/save", Trigger)
 WEIGHTS = Topic("learner/weights", msg.Weights)
+UPDATES = Topic("learner/updates", UInt64)
 
 STEP = Topic("sim/step", UInt64)
 """Let one control period pass, once the command with this sequence number has arrived."""

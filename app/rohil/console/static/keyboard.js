@@ -1,0 +1,69 @@
+// The keys of the operator's window. A held key is repeated to the server, and the robot stops when that ceases.
+
+const REPEAT_MS = 60;
+const HELD = [..."wsadqeljikuoh"];
+const ON_EVERY_PAGE = { " ": "pause" };
+const ON_LIVE_PAGE = {
+  enter: "go", c: "recover", r: "reset", y: "success", n: "failure", backspace: "discard", g: "gripper",
+};
+
+export class Keyboard {
+  #link;
+  #down = new Map();
+  #fine = false;
+  #steerable = false;
+  #present = false;
+  #isTheOnlyDevice = false;
+
+  constructor(link) {
+    this.#link = link;
+    addEventListener("keydown", (event) => this.#keyDown(event));
+    addEventListener("keyup", (event) => this.#keyUp(event));
+    // The menu swallows the release of a key, though the page keeps the focus.
+    for (const name of ["blur", "pagehide", "contextmenu"]) addEventListener(name, () => this.#leave());
+    document.addEventListener("visibilitychange", () => document.hidden && this.#leave());
+    link.on("lost", () => this.#leave());
+    link.on("settings", ({ teleop }) => (this.#isTheOnlyDevice = teleop === "console"));
+    link.on("status", () => this.#report());
+    setInterval(() => (this.#down.size || this.#isTheOnlyDevice) && this.#report(), REPEAT_MS);
+  }
+
+  setSteerable(steerable) {
+    this.#steerable = steerable;
+    if (this.#down.size) this.#leave();
+  }
+
+  #keyDown(event) {
+    const key = event.key?.toLowerCase();
+    if (key === "escape") return event.repeat || this.#link.press("stop");
+    if (event.ctrlKey || event.metaKey || event.altKey) return this.#down.size && this.#leave();
+    if (event.target.closest("textarea, input:not([type=range])")) return;
+    if (key === "enter" && event.target.closest("button, a")) return;
+    const press = ON_EVERY_PAGE[key] ?? (this.#steerable && ON_LIVE_PAGE[key]);
+    const steers = this.#steerable && HELD.includes(key);
+    if (press || steers) event.preventDefault();
+    if (event.repeat) return; // After a loss, only a new press steers again.
+    this.#fine = event.shiftKey;
+    if (steers) this.#down.set(event.code, key);
+    this.#report();
+    if (press) this.#link.press(press);
+  }
+
+  #keyUp(event) {
+    this.#fine = event.shiftKey;
+    this.#down.delete(event.code);
+    this.#report();
+  }
+
+  #report() {
+    if (document.hidden || !document.hasFocus()) return this.#present && this.#leave();
+    this.#present = true;
+    this.#link.send({ keys: { down: [...this.#down.values()].join(""), fine: this.#fine } });
+  }
+
+  #leave() {
+    this.#down.clear();
+    this.#present = false;
+    this.#link.send({ away: true });
+  }
+}
