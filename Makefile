@@ -3,37 +3,55 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Rendering; building the ROS messages; the RealSense and SpaceMouse libraries.
 PACKAGES := libvulkan1 mesa-vulkan-drivers g++ make python3-dev python3-venv libusb-1.0-0 libhidapi-hidraw0
+TEST_PACKAGES := chromium xvfb xdotool blender-data
 # A sourced ROS 2 brings its own rclpy, and some Python packages that the venv must see.
 EXTRAS := dev,hardware$(if $(ROS_DISTRO),,,ros)
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
 INSTALLED := .venv/installed-$(or $(ROS_DISTRO),wheels)
-# Their devices run against the wall clock, so they get the machine to themselves.
-REAL_TIME_TESTS := tests/app/test_bench.py tests/app/test_setting_up.py tests/drivers tests/ros
+# Their devices run against the wall clock, so the other checks get only the CPU that these leave idle.
+REAL_TIME_TESTS := tests/drivers tests/ros
+WHEN_IDLE := chrt --idle 0
 
-.PHONY: demo test install system
-.NOTPARALLEL:
+apt_install = missing=$$(for p in $(1); do dpkg-query -Wf '$${Status}' $$p 2>/dev/null | grep -q 'ok installed' || echo $$p; done); \
+	if [ -n "$$missing" ]; then $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; fi
+
+.PHONY: demo test lint test-stepped test-real-time install packages test-packages
+MAKEFLAGS += --no-print-directory
 
 demo: install
 	$(BIN)/rohil hil run:=runs/demo
 
-test: PACKAGES += chromium xvfb xdotool blender-data
-test: install
+test:
+	$(MAKE) --jobs=2 install test-packages
+	@echo "Three parts run side by side for some minutes. Each prints when it ends."
+	$(MAKE) --jobs=3 --keep-going --output-sync=target lint test-stepped test-real-time
+
+lint: install
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check
-	$(BIN)/python -m mypy
-	$(BIN)/lint-imports
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(addprefix --ignore=,$(REAL_TIME_TESTS))
+	$(WHEN_IDLE) $(BIN)/python -m mypy
+	$(WHEN_IDLE) $(BIN)/lint-imports
+
+test-stepped: install test-packages
+	$(WHEN_IDLE) $(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(addprefix --ignore=,$(REAL_TIME_TESTS))
+
+test-real-time: install test-packages
 	$(BIN)/python -m pytest $(REAL_TIME_TESTS)
 
-install: system $(INSTALLED)
+install: $(INSTALLED)
 
-system:
-	@missing=$$(for p in $(PACKAGES); do dpkg-query -Wf '$${Status}' $$p 2>/dev/null | grep -q 'ok installed' || echo $$p; done); \
-	if [ -n "$$missing" ]; then $(SUDO) apt-get update -qq && $(SUDO) apt-get install -y -qq $$missing; fi
+packages:
+	@$(call apt_install,$(PACKAGES))
 
-$(INSTALLED): pyproject.toml constraints.txt
+test-packages: packages
+	@$(call apt_install,$(TEST_PACKAGES))
+
+# uv is many times faster than pip, but pip chooses torch: its settings may name a build without CUDA.
+# The messages' build would take this make's --jobs for its own, so it is not shown them.
+$(INSTALLED): pyproject.toml constraints.txt | packages
 	$(if $(filter-out $@,$(wildcard .venv/installed-*)),$(error .venv was made for another ROS: remove it, or use a shell like the one that made it))
 	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install --constraint constraints.txt --editable '.[$(EXTRAS)]'
-	$(BIN)/python -m rohil.prepare
+	$(BIN)/pip install --constraint constraints.txt --no-deps --no-compile torch uv
+	$(BIN)/uv pip install --python .venv --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	MAKEFLAGS= $(BIN)/python -m rohil.prepare
 	touch $@

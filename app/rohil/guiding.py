@@ -30,8 +30,9 @@ MAX_STATE_AGE_S = 0.25
 
 def guide(cell: Workcell, task: Task, where: str) -> Pose:
     """The tool's pose when the operator presses GO. A real arm is never armed: they move it by hand."""
-    console.print(f"guide the tool {where}, and press Enter in the window")
     loop, deadline = ControlLoop(cell, task), cell.clock.now() + UNATTENDED_S
+    loop.tick(ArmCommand(), Cue(Role.GUIDE, where))  # The first picture can take seconds, and no key counts before it.
+    console.print(f"guide the tool {where}, and press Enter in the window")
     while Button.GO not in loop.operator.buttons:
         if not cell.attended and cell.clock.now() > deadline:
             raise RohilError(f"the scripted operator did not get {where}")

@@ -101,7 +101,7 @@ def _repair_wheel_exports() -> None:
         text = path.read_text()
         repaired = re.sub(r'"[^"\n]*/numpy/_?core/include"', lambda _: local, text)
         if repaired != text:
-            path.write_text(repaired)
+            write_atomically(path, repaired.encode())  # A new file: the old one may be a link into uv's cache.
 
 
 def _prepend(path: Path, rest: str | None) -> str:

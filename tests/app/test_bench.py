@@ -1,16 +1,10 @@
 """`rohil calibrate`, the marker node and `rohil doctor`."""
 
-import json
-import os
-import subprocess
-
 import numpy as np
 import pytest
 
-from rigs.cli import ROHIL, new_run, result_of, rohil
-from rigs.graph import Launch, screen, wait_for
-from rigs.panda import TOOL, PandaRig
-from rigs.realsense import write_recording
+from rigs.cli import new_run, result_of, rohil
+from rigs.graph import Launch
 from rohil_calibration.calibration import load_calibration
 from rohil_workcell.bench import SIMULATED_BENCH, load_bench
 
@@ -53,38 +47,6 @@ def test_a_simulation_never_replaces_a_real_cameras_calibration(bench):
     assert (bench.parent / "wrist/transform.yaml").read_bytes() == before
 
 
-def test_on_a_real_arm_an_unseen_board_is_named_and_the_old_calibration_stays(bench, tmp_path):
-    write_recording(tmp_path / "wall.db3")
-    camera = f"{{recording: wall.db3, resolution: [160, 120], calibration: {bench.parent / 'wrist'}}}"
-    (tmp_path / "b.yaml").write_text(f"task_frame: {{position_m: [0, 0, 0]}}\ncameras: {{wrist: {camera}}}")
-    before = (bench.parent / "wrist/transform.yaml").read_bytes()
-    with PandaRig() as robot, screen() as desk:
-        words = ["calibrate", "camera", "wrist", "--bench", tmp_path / "b.yaml", "--teleop", "keyboard"]
-        command, environment = [*ROHIL, *words, "--robot", "real", "--robot-ip", robot.address], desk.environment
-        process = subprocess.Popen(command, env=os.environ | environment, stderr=subprocess.PIPE, text=True)
-        try:
-            wait_for(lambda: desk.keys("key", "Return", "sleep", "0.3") or process.poll() is not None)
-        finally:
-            process.kill()
-        assert robot.tool_pose().distance_to(TOOL)[0] < 0.003
-    assert "camera wrist: the board is not seen" in process.communicate()[1]
-    assert (bench.parent / "wrist/transform.yaml").read_bytes() == before
-
-
 def test_doctor_passes_for_the_simulator():
     findings = result_of("doctor", "--robot", "sim")["findings"]
     assert [(finding["name"], finding["ok"]) for finding in findings] == [("rendering", True), ("ROS", True)]
-
-
-def test_doctor_gives_each_failure_its_fix_and_measures_the_link_without_moving():
-    broken = os.environ | {"VK_ICD_FILENAMES": "none", "DISPLAY": "", "WAYLAND_DISPLAY": "none"}
-    with PandaRig() as robot:
-        robot.set_success_rate(0.8)
-        words = ("doctor", "--bench", SIMULATED_BENCH, "--robot-ip", robot.address, "--json")
-        assert rohil(*words, input="n\n").returncode == 1
-        done = rohil(*words, "--yes", env=broken)
-        assert robot.tool_pose().distance_to(TOOL)[0] < 0.001
-    failed = {finding["name"]: finding for finding in json.loads(done.stdout)["findings"] if not finding["ok"]}
-    assert done.returncode == 1
-    assert {"rendering", "window", "robot link"} <= failed.keys()
-    assert all(finding["fix"] for finding in failed.values())

@@ -170,7 +170,8 @@ def test_a_roll_back_acts_with_the_older_policy_and_deletes_nothing(run):
 
 
 def test_eval_prints_one_json_object_and_films(run):
-    result = result_of("eval", run, "--episodes", 2)
+    write_yaml(run.parent / "short.yaml", usb_task(episode_steps=15))
+    result = result_of("eval", run, "--task", "short.yaml", "--episodes", 2)
     assert result["episodes"] == 2
     assert result["success_interval"][0] <= result["success_rate"] <= result["success_interval"][1]
     with av.open(result["video"]) as video:

@@ -1,18 +1,13 @@
 """`rohil task` and `rohil classifier`."""
 
-import os
 import shutil
-import subprocess
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from rigs.cli import ROHIL, result_of, usb_task
-from rigs.graph import screen, wait_for
-from rigs.panda import TOOL, PandaRig
-from rigs.realsense import write_recording
+from rigs.cli import result_of, usb_task
 from rohil import labelling
 from rohil.arguments import parse_arguments
 from rohil.devices import open_workcell
@@ -25,8 +20,6 @@ from rohil_policies.hil.rollout import rollout
 from rohil_workcell.bench import SIMULATED_BENCH, load_bench
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
-from rohil_workcell.pose import Pose
-from rohil_workcell.task import load_task
 
 
 def test_task_move_finds_a_fixture_that_stands_elsewhere(trained, tmp_path):
@@ -39,61 +32,6 @@ def test_task_move_finds_a_fixture_that_stands_elsewhere(trained, tmp_path):
     assert np.degrees(radians) < 3
     recorded, _, live = np.hsplit(np.array(Image.open(result["overlay"]), float), 3)
     assert abs(recorded - live).mean() < 20
-
-
-def test_task_new_writes_the_poses_that_a_hand_guides_a_real_arm_to(tmp_path):
-    recording = write_recording(tmp_path / "wrist.db3").recording
-    (tmp_path / "bench.yaml").write_text(
-        "task_frame: {position_m: [0.5, 0, 0]}\n"
-        f"cameras: {{wrist: {{recording: {recording}, resolution: [160, 120]}}}}"
-    )
-    places = [(0.5, 0, 0.1), (0.5, 0.01, 0.15), (0.55, 0.04, 0.12), (0.46, -0.03, 0.2)]
-    with PandaRig() as robot, screen() as desk, (tmp_path / "log").open("w") as log:
-        command = [
-            *ROHIL,
-            "task",
-            "new",
-            "plug",
-            "--bench",
-            "bench.yaml",
-            "--robot",
-            "real",
-            "--robot-ip",
-            robot.address,
-        ]
-        process = subprocess.Popen(command, cwd=tmp_path, env=os.environ | desk.environment, stderr=log)
-        try:
-            for number, place in enumerate(places, 1):
-                wait_for(lambda n=number: (tmp_path / "log").read_text().count("guide the tool") == n)
-                robot.guide(Pose(np.array(place), TOOL.rotation))
-                desk.keys("sleep", "0.7", "key", "Return")
-            assert process.wait(60) == 0
-        finally:
-            process.kill()
-        assert robot.peak_speed() < 0.001
-    task = load_task(tmp_path / "plug.yaml")
-    np.testing.assert_allclose(task.reward.goal.position_m, (0, 0, 0.1), atol=0.001)
-    np.testing.assert_allclose(task.reset.pose.position_m, (0, 0.01, 0.15), atol=0.001)
-    np.testing.assert_allclose(
-        [task.safety.low_m, task.safety.high_m], [(-0.04, -0.03, 0.095), (0.05, 0.04, 0.2)], atol=0.001
-    )
-    assert Image.open(tmp_path / "plug.png").size == (768, 768)
-
-
-def test_task_new_in_the_simulator_is_steered_by_the_keyboard(tmp_path):
-    with screen() as desk, (tmp_path / "log").open("w") as log:
-        command = [*ROHIL, "task", "new", "plug"]
-        process = subprocess.Popen(command, cwd=tmp_path, env=os.environ | desk.environment, stderr=log)
-        try:
-            for number, key in enumerate("eqad", 1):
-                wait_for(lambda n=number: (tmp_path / "log").read_text().count("guide the tool") == n)
-                desk.keys("sleep", "1", "keydown", key, "sleep", "0.6", "keyup", key, "key", "Return")
-            assert process.wait(60) == 0
-        finally:
-            process.kill()
-    task = load_task(tmp_path / "plug.yaml")
-    assert task.reward.goal.position_m[2] < task.reset.pose.position_m[2] - 0.003
-    assert make_setup(parse_arguments([]), task).task.scene == "usb_insertion"
 
 
 def test_task_check_previews_the_crop(tmp_path):

@@ -56,5 +56,6 @@ goal.cancel_goal_async()
 say(**ending(result), second_accepted=second.accepted, feedback=feedback)
 say(**ending(send("hardened", updates=3).get_result_async()))
 goal, result = under_way("interrupted")
+time.sleep(0.1)  # Half-way to the next feedback, when the server is at work and not inside rclpy.
 say(ready_for="Ctrl-C")
 say(**ending(result))

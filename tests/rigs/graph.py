@@ -40,8 +40,9 @@ class Launch:
         self.heard, self._probe = defaultdict(list), None
         with self._log.open("w") as log:
             command = [*launcher, f"run:={run}", *words]
+            # Not a new session: Linux shares the CPU among sessions first, which would undo the tests' priorities.
             self.process = subprocess.Popen(
-                command, stdout=log, stderr=log, env=self._environment, start_new_session=True
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._environment, process_group=0
             )
 
     def __enter__(self):
@@ -97,7 +98,7 @@ class Launch:
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 name = re.search(r"__node:=(\w+)", (process / "cmdline").read_text())
-                if name and os.getsid(int(process.name)) == self.process.pid:
+                if name and os.getpgid(int(process.name)) == self.process.pid:
                     found[name[1]] = int(process.name)
         return found
 

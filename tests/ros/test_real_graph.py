@@ -16,6 +16,7 @@ from rigs.cli import new_run, usb_task
 from rigs.graph import Launch, episodes_of, screen, wait_for
 from rigs.panda import TOOL, PandaRig
 from rigs.spacemouse import SpaceMouseFeeder
+from rohil_policies.data.run import RunFolder
 
 BENCH = """
 task_frame: {position_m: [0.5, 0, 0.05]}
@@ -23,6 +24,7 @@ cameras:
   wrist: {serial: 123456, resolution: [160, 120]}
 """
 HOLDS_WITHIN_S = 0.2
+STALLS = ("input device is not connected", "gives no new image")
 
 
 class Lab:
@@ -71,12 +73,25 @@ class Lab:
     def is_told(self, text):
         return text in (self.graph.newest("arm", "fault") or "") + self.graph.newest("cue", "text")
 
+    def wait_through_stalls(self, condition, *keys):
+        """A node that gets no CPU for a moment pauses the episode and may drop a key, so press again and go on."""
+
+        def met():
+            value = condition()
+            if not value and self.role == "wait" and any(map(self.is_told, STALLS)):
+                self.desk.keys("key", *keys, "Return", "sleep", "0.3")
+            return value
+
+        self.graph.wait_for(met)
+
     def succeed(self):
         """Ends the episode, and returns it as stored."""
-        before = len(episodes_of(self.run))
+        stored = RunFolder(self.run).episodes
+        before = len(stored())
         self.mouse.deflect([0] * 6)
         self.desk.keys("key", "y")
-        return self.graph.wait_for(lambda: episodes_of(self.run)[before:])[0]
+        self.wait_through_stalls(lambda: stored()[before:], "y")
+        return episodes_of(self.run)[before]
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +107,10 @@ def _was_safe(lab):
     assert lab.robot.received()["grips"] == []
 
 
-def test_a_disarmed_arm_is_untouched_by_the_operator_and_by_a_simulation_beside_it(lab, trained, tmp_path):
+def test_a_disarmed_arm_is_untouched_by_the_operator_and_by_a_simulation_beside_it(lab, tmp_path):
     lab.mouse.deflect([1, 0, 0, 0, 0, 0])
-    with Launch(shutil.copytree(trained, tmp_path / "sim"), "mode:=eval", "episodes:=1") as simulation:
+    run = shutil.copytree(Path(__file__).parents[1] / "app/stored/v1", tmp_path / "sim")
+    with Launch(run, "mode:=eval", "episodes:=1") as simulation:
         assert simulation.finish() == 0, simulation.output
     assert not lab.robot.in_control()
     assert lab.robot.tool_pose().distance_to(TOOL)[0] < 1e-4
@@ -113,7 +129,7 @@ def test_camera_unplugged(lab):
     lab.steer()
     os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR1)
     lab.mouse.deflect([0] * 6)
-    lab.graph.wait_for(lambda: lab.is_told("camera wrist"))
+    lab.wait_through_stalls(lambda: lab.is_told("camera wrist"))
     lab.assert_holds()
     os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR2)
     lab.steer()
@@ -172,7 +188,7 @@ def test_reset_from_a_jammed_plug(lab):
     lab.graph.wait_for(lambda: lab.robot.tool_pose().position[2] < 0.09)
     lab.robot.push([0, 0, -25, 0, 0, 0])
     lab.succeed()
-    lab.graph.wait_for(lambda: lab.is_told("free the tool"))
+    lab.wait_through_stalls(lambda: lab.is_told("free the tool"))
     lab.assert_holds()
     lab.robot.push([0] * 6)
 
@@ -197,7 +213,7 @@ def test_it_trains_and_deploys_and_the_policy_yields_to_a_dead_camera_and_to_the
     lab.launch("mode:=deploy", "episodes:=1")
     lab.go("watch")
     os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR1)
-    lab.graph.wait_for(lambda: lab.is_told("camera wrist"))
+    lab.wait_through_stalls(lambda: lab.is_told("camera wrist"))
     lab.assert_holds()
     assert not lab.graph.newest("command", "has_target")
     os.kill(lab.graph.nodes()["cameras"], signal.SIGUSR2)

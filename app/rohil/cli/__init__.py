@@ -8,6 +8,7 @@ import typer
 from rohil import ONE_THREAD
 from rohil.cli import bench, classifier, data, harden, report, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
+from rohil.startup import spare_full_collections
 
 app = typer.Typer(
     help="Teach a Franka Panda a task in minutes, on a CPU.\n\nExample: rohil hil run:=runs/first",
@@ -27,6 +28,7 @@ app.add_typer(data.app, name="data")
 
 def main() -> None:
     os.environ.update(ONE_THREAD)
+    spare_full_collections()
     with one_line_errors("rohil"):
         try:
             app(prog_name="rohil")

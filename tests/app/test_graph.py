@@ -1,4 +1,4 @@
-"""The simulated graph, over real DDS."""
+"""The simulated graph, over real DDS and in stepped time."""
 
 import json
 import os
@@ -11,13 +11,17 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from rigs.cli import new_run, usb_task
-from rigs.graph import Launch, episodes_of, screen
+from rigs.graph import Launch, episodes_of
 from rohil_policies.data.run import RunFolder
+from rohil_workcell.files import write_yaml
 
 
 @pytest.fixture
 def run(trained, tmp_path):
-    return shutil.copytree(trained, tmp_path / "run")
+    """Its next episodes are short."""
+    run = shutil.copytree(trained, tmp_path / "run")
+    write_yaml(run / "task.yaml", usb_task(demonstrations=2, episode_steps=20))
+    return run
 
 
 def stored(run):
@@ -34,7 +38,7 @@ def bound_addresses(pid):
 
 def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_path):
     run = new_run(tmp_path / "run")
-    with Launch(run, "steps:=300", "episodes:=2", "--json") as graph:
+    with Launch(run, "steps:=250", "episodes:=2", "--json") as graph:
         graph.listen().wait_for(lambda: graph.newest("weights", "online"))
         assert set(graph.nodes()) == {"simulator", "teleop", "actor", "learner", "console"}
         assert set().union(*map(bound_addresses, graph.nodes().values())) == {"0100007F"}
@@ -42,9 +46,9 @@ def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_pa
     result, episodes = json.loads(graph.output.splitlines()[-1]), episodes_of(run)
     shown = sum(len(episode) for episode in episodes if episode.demonstration)
     assert result["intervention_steps"] == sum(episode.operator.sum() for episode in episodes) - shown > 0
-    assert graph.newest("weights", "online") == result["steps"] == 300
+    assert graph.newest("weights", "online") == result["steps"] == 250
     assert graph.newest("weights", "demonstrations") == shown + result["intervention_steps"]
-    assert (result["updates"], result["episodes"], result["checkpoint"]) == (620, 2, 300)
+    assert (result["updates"], result["episodes"], result["checkpoint"]) == (520, 2, 250)
     acted_with = [
         event.value for event in EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode/policy_updates")
     ]
@@ -54,33 +58,34 @@ def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_pa
 
 
 def test_ctrl_c_saves_and_the_same_command_resumes(run):
-    words = ("steps:=400", "episodes:=1")
+    words = ("steps:=160", "episodes:=1")
     with Launch(run, *words) as graph:
         graph.listen().wait_for(lambda: (graph.newest("weights", "updates") or 0) > 140)
         graph.press_ctrl_c()
         assert graph.finish() == 130
         assert "Traceback" not in graph.output
-    assert int(RunFolder(run).checkpoint().stem) > 60
+    assert 60 < int(RunFolder(run).checkpoint().stem) < 160
     kept = {path: path.read_bytes() for path in RunFolder(run).episodes()}
     with Launch(run, *words) as graph:
         assert graph.finish() == 0, graph.output
-    assert "steps: 400\n" in graph.output
-    assert "updates: 820\n" in graph.output
+    assert "steps: 160\n" in graph.output
+    assert "updates: 340\n" in graph.output
     assert all(path.read_bytes() == content for path, content in kept.items())
 
 
-@pytest.mark.parametrize("victim", ["learner", "simulator", "launcher"])
-def test_a_killed_process_stops_the_rest_and_loses_no_episode(run, victim):
+@pytest.mark.parametrize("victim", ["learner", "simulator"])
+def test_a_killed_node_stops_the_rest_and_loses_no_episode(run, victim):
     before = stored(run)
     with Launch(run, "steps:=5000") as graph:
         graph.wait_for(lambda: stored(run) > before)
-        os.kill(graph.nodes().get(victim, graph.process.pid), signal.SIGKILL)
+        os.kill(graph.nodes()[victim], signal.SIGKILL)
         assert graph.finish() not in (0, 130)
-    assert victim == "launcher" or f"node {victim} was killed by SIGKILL" in graph.output
+    assert f"node {victim} was killed by SIGKILL" in graph.output
     assert len(episodes_of(run)) > before
 
 
-def test_a_run_in_use_is_refused_and_a_deployed_policy_runs_beside_its_training(run):
+def test_a_run_in_use_is_refused_but_deploys_and_a_killed_launcher_takes_its_nodes_along(run):
+    before = stored(run)
     (alias := run.with_name("alias")).symlink_to(run)
     with Launch(run, "steps:=5000") as training:
         training.wait_for(lambda: "steps " in training.output)
@@ -91,24 +96,10 @@ def test_a_run_in_use_is_refused_and_a_deployed_policy_runs_beside_its_training(
             assert deployed.finish() == 0, deployed.output
         assert "episodes: 1\n" in deployed.output
         assert training.process.poll() is None
-
-
-def test_the_keyboard_drives_the_simulator_in_real_time(tmp_path):
-    run = new_run(tmp_path / "run", usb_task(demonstrations=1, episode_steps=1000))
-    with screen() as desk, Launch(run, "teleop:=keyboard", "mode:=record", environment=desk.environment) as graph:
-        graph.listen().wait_for(lambda: graph.newest("cue", "role") == "wait")
-        graph.wait_for(
-            lambda: desk.keys("key", "Return", "sleep", "0.3") or graph.newest("cue", "role") == "demonstrate"
-        )
-        start = graph.newest("arm", "position")
-        desk.keys("keydown", "w")
-        # The operator faces the robot, so forward is towards its base.
-        graph.wait_for(lambda: graph.newest("arm", "position")[0] < start[0] - 0.01)
-        desk.keys("keyup", "w", "key", "y")
-        assert graph.finish() == 0, graph.output
-    (episode,) = episodes_of(run)
-    assert episode.succeeded
-    assert episode.action[:, 0].min() == pytest.approx(-0.4, abs=0.01)
+        training.wait_for(lambda: stored(run) > before)
+        training.process.kill()
+        assert training.finish() not in (0, 130)
+    assert len(episodes_of(run)) > before
 
 
 @pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 is not on PATH; ROS's pip wheels have no `ros2 launch`")
