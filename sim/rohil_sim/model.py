@@ -42,8 +42,7 @@ def bench_mjcf(scene: BenchScene, simulation: Simulation, prints: Mapping[str, P
     add(custom, "text", name="filament.dithering.type", data="none")  # Otherwise no frame repeats exactly.
 
     assets, world = add(model, "asset"), add(model, "worldbody")
-    for name, (color, metallic, roughness) in MATERIALS.items():
-        add(assets, "material", name=name, rgba=(*color, 1), metallic=metallic, roughness=roughness)
+    add_materials(assets)
     _add_patterned(assets, "table", (0.62, 0.5, 0.36), (0.58, 0.46, 0.33), repeat=12)
     add(world, "geom", type="plane", size=(1, 1, 0.1), pos=(0.3, 0, 0), material="table")
 
@@ -56,6 +55,11 @@ def bench_mjcf(scene: BenchScene, simulation: Simulation, prints: Mapping[str, P
         printed.add_to(assets, tool if printed.held else world, file)
     _add_lamp(world)
     return tostring(model, encoding="unicode")
+
+
+def add_materials(assets: Element) -> None:
+    for name, (color, metallic, roughness) in MATERIALS.items():
+        add(assets, "material", name=name, rgba=(*color, 1), metallic=metallic, roughness=roughness)
 
 
 def _add_patterned(assets: Element, name: str, first: object, second: object, repeat: int) -> None:

@@ -9,6 +9,8 @@ JOINT_NAMES = tuple(f"panda_joint{number}" for number in range(1, 8))
 ELBOW_JOINT = 2
 """Franka describes the redundant degree of freedom by the third joint's angle."""
 GRIPPER_WIDTH_M = 0.08
+FINGER_SPEED_M_S, GRASP_FORCE_N = 0.1, 60.0
+"""How fast the opening changes, and how hard the hand is told to grasp."""
 
 # SERL's gains, which have run on many Pandas.
 STIFFNESS_N_PER_M = 2000.0

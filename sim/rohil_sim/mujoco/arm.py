@@ -15,14 +15,38 @@ BIAS_WANDER_S = 60.0
 FINGERS = slice(7, 9)
 
 
+def reach(model: mujoco.MjModel, data: mujoco.MjData, pose: Pose, rate: float = 0.3, iterations: int = 100) -> None:
+    """Inverse kinematics by Newton's method, from the joints that `data` has."""
+    for _ in range(iterations):
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_comPos(model, data)
+        joints = data.qpos[:7] + rate * np.linalg.pinv(_tool_jacobian(model, data)) @ _tool_pose(data).error_to(pose)
+        data.qpos[:7] = joints.clip(panda.JOINT_LOWER_RAD, panda.JOINT_UPPER_RAD)
+
+
+def wrench_estimator(jacobian: np.ndarray) -> np.ndarray:
+    """The matrix from joint torques to the wrench at the tool."""
+    return np.linalg.solve(jacobian @ jacobian.swapaxes(-1, -2) + 1e-6 * np.eye(6), jacobian)
+
+
+def _tool_pose(data: mujoco.MjData) -> Pose:
+    site = data.site("tool")
+    return Pose(site.xpos.copy(), site.xmat.reshape(3, 3).copy())
+
+
+def _tool_jacobian(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
+    jacobian = np.empty((6, model.nv))
+    mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site("tool").id)
+    return jacobian[:, :7]
+
+
 class MujocoArm:
     def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, grasp_m: float, bias_n: float) -> None:
         self._model, self._data = model, data
-        self._site, self._setpoint = model.site("tool").id, model.body("setpoint").mocapid[0]
+        self._setpoint = model.body("setpoint").mocapid[0]
         self._shut_m, self._bias_n = grasp_m / 2, bias_n
         self._bias_phase = np.zeros(2)
         self._posture = READY_JOINTS
-        self._jacobian = np.zeros((6, model.nv))
         self._state: ArmState
 
     def state(self) -> ArmState:
@@ -43,23 +67,25 @@ class MujocoArm:
         data = self._data
         data.qpos[:7], data.qpos[FINGERS] = READY_JOINTS, self._shut_m
         data.qpos[0] = np.arctan2(pose.position[1], pose.position[0])
-        for _ in range(100):
-            mujoco.mj_forward(self._model, data)
-            joints = data.qpos[:7] + 0.3 * np.linalg.pinv(self._tool_jacobian()) @ self._pose().error_to(pose)
-            data.qpos[:7] = joints.clip(panda.JOINT_LOWER_RAD, panda.JOINT_UPPER_RAD)
-        if max(self._pose().distance_to(pose)) > 1e-3:
+        reach(self._model, data, pose)
+        if max(_tool_pose(data).distance_to(pose)) > 1e-3:
             raise InputError("the arm cannot reach reset.pose; check it and the bench's task_frame")
-        self._posture, self._bias_phase = data.qpos[:7].copy(), rng.uniform(0, 2 * np.pi, 2)
+        self._bias_phase = rng.uniform(0, 2 * np.pi, 2)
         self.set_target(pose)
         self.grip(Grip.CLOSE)
-        mujoco.mj_forward(self._model, data)
+        self.rest(stamp)
+
+    def rest(self, stamp: float) -> None:
+        """After the joints were set by hand."""
+        self._posture = self._data.qpos[:7].copy()
+        mujoco.mj_forward(self._model, self._data)
         self.sense(stamp)
 
     def sense(self, stamp: float) -> None:
         """Read the sensors after a physics step, and set the torque that keeps the elbow in place."""
-        data, jacobian = self._data, self._tool_jacobian()
+        data, jacobian = self._data, _tool_jacobian(self._model, self._data)
         joints, speeds = data.qpos[:7].copy(), data.qvel[:7]
-        torque_to_wrench = np.linalg.solve(jacobian @ jacobian.T + 1e-6 * np.eye(6), jacobian)
+        torque_to_wrench = wrench_estimator(jacobian)
         posture = NULLSPACE_STIFFNESS * (self._posture - joints) - NULLSPACE_DAMPING * speeds
         data.qfrc_applied[:7] = posture - jacobian.T @ (torque_to_wrench @ posture)
         # Like the robot, estimate the wrench from joint torques, so that friction shows in it.
@@ -69,12 +95,4 @@ class MujocoArm:
             direction = np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)
             wrench[:3] += self._bias_n * np.array(direction)
         opening = float(data.qpos[FINGERS].sum()) / panda.GRIPPER_WIDTH_M
-        self._state = ArmState(stamp, self._pose(), jacobian @ speeds, wrench, joints, opening)
-
-    def _pose(self) -> Pose:
-        data = self._data
-        return Pose(data.site_xpos[self._site].copy(), data.site_xmat[self._site].reshape(3, 3).copy())
-
-    def _tool_jacobian(self) -> np.ndarray:
-        mujoco.mj_jacSite(self._model, self._data, self._jacobian[:3], self._jacobian[3:], self._site)
-        return self._jacobian[:, :7]
+        self._state = ArmState(stamp, _tool_pose(data), jacobian @ speeds, wrench, joints, opening)

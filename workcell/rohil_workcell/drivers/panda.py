@@ -36,7 +36,6 @@ TOOL_LEVER_M = np.array([0.9, 0.9, 0.9, 0.7, 0.3, 0.3, 0.1])
 REFLEX_MARGIN = (MAX_TARE_N, 2.0)
 """N and N·m over the limits. The robot's reflex knows no tare, and `SafeArm` should trip before it."""
 PAYLOAD_RADIUS_M = 0.05
-FINGER_SPEED_M_S, GRASP_FORCE_N = 0.1, 60.0
 
 NOT_STARTED = "control has not been started"
 SILENT = "the robot's state stopped updating; check its network cable"
@@ -337,9 +336,9 @@ def _impedance(limits: Limits, posture: np.ndarray) -> franky.CartesianImpedance
 
 def _move_fingers(hand: franky.Gripper, grip: Grip, open_m: float) -> None:
     if grip == Grip.OPEN:
-        hand.move(open_m, FINGER_SPEED_M_S)
+        hand.move(open_m, panda.FINGER_SPEED_M_S)
     else:  # With this tolerance, a part of any width counts as grasped.
-        hand.grasp(0.0, FINGER_SPEED_M_S, GRASP_FORCE_N, epsilon_inner=open_m, epsilon_outer=open_m)
+        hand.grasp(0.0, panda.FINGER_SPEED_M_S, panda.GRASP_FORCE_N, epsilon_inner=open_m, epsilon_outer=open_m)
 
 
 def _opening(width_m: float) -> float:

@@ -1,0 +1,66 @@
+"""What a real robot can know of its parts: where they were seen, and that a grasped one follows the hand."""
+
+import numpy as np
+
+from rohil_workcell import panda
+from rohil_workcell.assembly.facts import Facts, Hand, Places, sideways, turned_about_z
+from rohil_workcell.assembly.jobs import Job
+from rohil_workcell.devices import Grip
+
+OPEN_M = 0.9 * panda.GRIPPER_WIDTH_M
+FINGERS_MOVING_M = 0.008
+"""In one period. The Franka Hand finishes one motion before it takes the next."""
+ON_THREAD_M = (0.008, 0.004)
+"""A nut believed to be this near the bolt's axis, and this far down it, advances as it is turned."""
+
+
+class Tracker:
+    """For many benches at once. A sighting of NaN means no news."""
+
+    def __init__(self, job: Job, benches: int) -> None:
+        shape = (benches, job.pairs)
+        self._kit = job.kit
+        self.parts = self.fixtures = self._in_hand = Places(np.zeros((*shape, 3)), np.zeros(shape), np.zeros(shape))
+        self.closing, self._fingers_move = np.zeros(benches, bool), np.zeros(benches, bool)
+        self._held, self._turned = np.zeros(shape, bool), np.zeros(shape)
+        self._opening_m, self._yaw = np.zeros(benches), np.zeros(benches)
+
+    def begin(self, benches: np.ndarray, hand: Hand) -> None:
+        """Forget the last episode on the benches that this mask selects."""
+        self.closing = np.where(benches, hand.opening_m < OPEN_M, self.closing)
+        self._opening_m = np.where(benches, hand.opening_m, self._opening_m)
+        self._held[benches], self._turned[benches], self._fingers_move[benches] = False, 0, False
+
+    def grip(self, wish: np.ndarray) -> np.ndarray:
+        """The `Grip` to send for each gripper action: STAY unless it is a change that the hand can take now."""
+        change = np.where(self.closing, wish > 0.5, wish < -0.5) & ~self._fingers_move
+        self.closing = self.closing ^ change
+        return change * np.where(self.closing, Grip.CLOSE, Grip.OPEN)
+
+    def sense_fingers(self, hand: Hand) -> None:
+        """Once a period."""
+        self._fingers_move = abs(hand.opening_m - self._opening_m) > FINGERS_MOVING_M
+        self._opening_m = hand.opening_m
+
+    def update(self, hand: Hand, parts: Places, fixtures: Places) -> Facts:
+        yaw = hand.yaw[:, None]
+        still_held = self._held & self.closing[:, None]
+        self.fixtures = fixtures.where(np.isfinite(fixtures.yaw), self.fixtures)
+        self.parts = self._carried(hand).where(still_held, parts.where(np.isfinite(parts.yaw), self.parts))
+        facts = self._facts(hand)
+        if (grasped := facts.held & ~still_held).any():
+            offset = turned_about_z(self.parts.position - hand.position[:, None], -yaw)
+            offset[..., 1] = 0  # The fingers centre it.
+            self._in_hand = Places(offset, self.parts.yaw - yaw, self.parts.tilt).where(grasped, self._in_hand)
+            self.parts = self._carried(hand).where(grasped, self.parts)
+        on_thread = still_held & (sideways(facts.to_mouth) < ON_THREAD_M[0]) & (facts.depth > ON_THREAD_M[1])
+        self._turned = np.maximum(self._turned + on_thread * (self._yaw[:, None] - yaw), 0)
+        self._held, self._yaw = facts.held, hand.yaw
+        return self._facts(hand)
+
+    def _carried(self, hand: Hand) -> Places:
+        held, yaw = self._in_hand, hand.yaw[:, None]
+        return Places(hand.position[:, None] + turned_about_z(held.position, yaw), held.yaw + yaw, held.tilt)
+
+    def _facts(self, hand: Hand) -> Facts:
+        return Facts(self._kit, hand, self.closing, self.parts, self.fixtures, self._turned)
