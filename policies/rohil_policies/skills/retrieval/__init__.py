@@ -1,0 +1,5 @@
+"""From a command to the stored skills that carry it out (ITS, section 3.2). docs/skill-space.md has the method."""
+
+from rohil_policies.skills.retrieval.retriever import Match, Retriever
+
+__all__ = ["Match", "Retriever"]

@@ -1,0 +1,105 @@
+"""Sentence-BERT, and a store of the vectors that every process would otherwise compute again."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from huggingface_hub import snapshot_download
+from platformdirs import user_cache_path
+
+from rohil_workcell.errors import DeviceError
+
+REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
+FILES = ["*.json", "vocab.txt", "model.safetensors"]
+DIMENSIONS = 384
+MAX_RECENT = 2000
+
+
+@cache
+def model_folder() -> Path:
+    # A download goes to the network even for files that it has, and a robot's computer should not.
+    with suppress(OSError):
+        folder = Path(snapshot_download(REPOSITORY, allow_patterns=FILES, local_files_only=True))
+        if (folder / "model.safetensors").exists():
+            return folder
+    try:
+        return Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
+    except OSError as error:
+        raise DeviceError(f"could not download {REPOSITORY} from huggingface.co: {error}") from None
+
+
+@cache
+def english_words() -> frozenset[str]:
+    """The 20,000 or so words that the model knows whole."""
+    return frozenset(word for word in (model_folder() / "vocab.txt").read_text("utf-8").split() if word.isalpha())
+
+
+@cache
+def _model() -> Any:
+    # Importing these takes seconds, which commands that find nothing by text should not pay.
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    return SentenceTransformer(str(model_folder()), device="cpu", local_files_only=True)
+
+
+def encode(texts: Sequence[str]) -> np.ndarray:
+    """A unit vector for each text."""
+    return _model().encode(list(texts), batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+
+
+class Vectors:
+    def __init__(self) -> None:
+        self._file = user_cache_path("rohil") / f"sbert-1-{model_folder().name[:16]}.sqlite"
+        self._kept: dict[str, np.ndarray] = {}
+        self._recent: dict[str, np.ndarray] = {}
+
+    def __getitem__(self, text: str) -> np.ndarray:
+        self.prepare([text])
+        return self._kept[text] if text in self._kept else self._recent[text]
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Encode what a query will need in one pass, which costs little more than one text does."""
+        if new := [text for text in dict.fromkeys(texts) if text not in self._kept and text not in self._recent]:
+            if len(self._recent) > MAX_RECENT:
+                self._recent.clear()
+            self._recent.update(zip(new, encode(new), strict=True))
+
+    def keep(self, texts: Sequence[str]) -> np.ndarray:
+        """The rows of texts that outlive a query."""
+        if new := [text for text in dict.fromkeys(texts) if text not in self._kept]:
+            self._kept.update(self._read(new))
+            if new := [text for text in new if text not in self._kept]:
+                self._kept.update(zip(new, encode(new), strict=True))
+                self._write(new)
+        return np.array([self._kept[text] for text in texts], np.float32).reshape(-1, DIMENSIONS)
+
+    def _read(self, texts: list[str]) -> dict[str, np.ndarray]:
+        query = f"SELECT text, vector FROM vectors WHERE text = ? AND length(vector) = {4 * DIMENSIONS}"
+        with suppress(sqlite3.Error, OSError), closing(self._open()) as store:
+            rows = [row for text in texts for row in store.execute(query, (text,))]
+            return {text: np.frombuffer(vector, np.float32) for text, vector in rows}
+        return {}
+
+    def _write(self, texts: list[str]) -> None:
+        # A store that is busy, read-only or damaged costs time, never an answer.
+        with suppress(sqlite3.OperationalError, OSError):
+            try:
+                with closing(self._open()) as store, store:
+                    rows = ((text, self._kept[text].tobytes()) for text in texts)
+                    store.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+            except sqlite3.OperationalError:
+                raise
+            except sqlite3.DatabaseError:
+                self._file.unlink()
+
+    def _open(self) -> sqlite3.Connection:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        store = sqlite3.connect(self._file, timeout=1)
+        store.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB)")
+        return store
