@@ -63,6 +63,22 @@ def check(run: RunPath, as_json: AsJson = False) -> None:
 
 
 @app.command()
+def review(
+    run: RunPath,
+    port: Annotated[int | None, Option(min=1024, max=65535, help="On 127.0.0.1. Default: any free port.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay, exclude and relabel a run's episodes in a browser, until Ctrl-C.
+
+    Example: rohil data review runs/usb
+    """
+    from rohil.console.episodes import serve_alone
+    from rohil.runs import Run
+
+    serve_alone(Run.open(run), port, lambda address: print_result({"console": address}, as_json))
+
+
+@app.command()
 def pretrain(run: RunPath, as_json: AsJson = False) -> None:
     """Train a first policy on a run's episodes, with no robot and no simulator.
 

@@ -12,7 +12,7 @@ import numpy as np
 from aiohttp import web
 from PIL import Image
 
-from rohil.console.server import Page
+from rohil.console.server import Page, serving
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.review import Review
@@ -114,6 +114,17 @@ def episodes_page(run: Run) -> Page:
     one = r"/api/episodes/{number:\d{1,9}}"
     routes = [web.get("/api/episodes", listing), web.get(one, details), web.post(one, review)]
     return Page("episodes", "Episodes", [*routes, web.get(one + r"/{step:\d{1,9}}", pictures)])
+
+
+def serve_alone(run: Run, port: int | None, tell: Callable[[str], None]) -> None:
+    """Without a robot or ROS, until Ctrl-C. `tell` is given the address."""
+
+    async def serve() -> None:
+        async with serving([episodes_page(run)], port) as address:
+            tell(address)
+            await asyncio.Future()
+
+    asyncio.run(serve())
 
 
 async def _answer(work: Callable[..., Any], *arguments: Any) -> web.Response:

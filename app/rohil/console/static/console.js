@@ -16,7 +16,6 @@ const HEADLINES = {
 };
 
 const link = new Link();
-const keyboard = new Keyboard(link);
 const byId = (id) => document.getElementById(id);
 
 function announce({ who, text }) {
@@ -39,6 +38,9 @@ byId("stop").addEventListener("click", () => link.press("stop"));
 document.addEventListener("mousedown", (event) => event.target.closest("button, a") && event.preventDefault());
 
 const pages = await link.ask("api/pages");
+const hasRobot = pages.some(({ name }) => name === "live");
+const keyboard = hasRobot ? new Keyboard(link) : null;
+byId("robot-state").hidden = !hasRobot;
 for (const { name, title } of pages) {
   const section = element("section", { id: `${name}-page`, hidden: true });
   section.innerHTML = await (await fetch(`static/${name}.html`)).text();
@@ -53,10 +55,10 @@ function showPage() {
     byId(`${page.name}-page`).hidden = page !== shown;
     document.querySelectorAll("nav a")[index].ariaCurrent = page === shown ? "page" : null;
   });
-  keyboard.setSteerable(shown.name === "live");
+  keyboard?.setSteerable(shown.name === "live");
   byId(`${shown.name}-page`).dispatchEvent(new Event("shown"));
 }
 
 addEventListener("hashchange", showPage);
 showPage();
-link.open();
+if (hasRobot) link.open();

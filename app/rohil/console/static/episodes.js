@@ -92,7 +92,7 @@ export function mount(section, link) {
 
   function setPlayback(token) {
     playback = token;
-    setText(find("#play"), token ? "Hold" : "Play");
+    setText(find("#play"), token ? "Freeze" : "Play");
   }
 
   async function play() {

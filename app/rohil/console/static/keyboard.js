@@ -2,10 +2,8 @@
 
 const REPEAT_MS = 60;
 const HELD = [..."wsadqeljikuoh"];
-const ON_EVERY_PAGE = { " ": "pause" };
-const ON_LIVE_PAGE = {
-  enter: "go", c: "recover", r: "reset", y: "success", n: "failure", backspace: "discard", g: "gripper",
-};
+const ON_EVERY_PAGE = { " ": "pause", enter: "go", c: "recover" };
+const ON_LIVE_PAGE = { r: "reset", y: "success", n: "failure", backspace: "discard", g: "gripper" };
 
 export class Keyboard {
   #link;
@@ -38,7 +36,7 @@ export class Keyboard {
     if (key === "escape") return event.repeat || this.#link.press("stop");
     if (event.ctrlKey || event.metaKey || event.altKey) return this.#down.size && this.#leave();
     if (event.target.closest("textarea, input:not([type=range])")) return;
-    if (key === "enter" && event.target.closest("button, a")) return;
+    if (key === "enter" && event.target.closest("button, a, select")) return;
     const press = ON_EVERY_PAGE[key] ?? (this.#steerable && ON_LIVE_PAGE[key]);
     const steers = this.#steerable && HELD.includes(key);
     if (press || steers) event.preventDefault();

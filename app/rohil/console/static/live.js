@@ -102,7 +102,7 @@ function showCurves(find, { points, demonstrations, steps, window }) {
     card.querySelector("svg")?.remove();
     card.append(drawChart(known, points.at(-1)?.episode ?? 0, top, format));
   }
-  const totals = `${demonstrations} demonstrations · ${steps.toLocaleString("en")} steps of the policy`;
+  const totals = `${demonstrations} demonstrations · ${steps.toLocaleString("en")} steps of practice`;
   setText(find("#totals"), `${totals} · each point is over the last ${window} episodes`);
 }
 

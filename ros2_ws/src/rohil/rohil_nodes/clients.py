@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,7 +16,19 @@ from rohil_nodes import topics
 from rohil_nodes.process import Process
 from rohil_workcell.clock import WallClock
 from rohil_workcell.control import Workcell
-from rohil_workcell.devices import Activity, ArmCommand, ArmState, Button, Clock, Cue, Frame, OperatorInput, Outcome
+from rohil_workcell.devices import (
+    Activity,
+    ArmCommand,
+    ArmState,
+    Button,
+    Camera,
+    Clock,
+    Cue,
+    Frame,
+    OperatorInput,
+    Outcome,
+    Role,
+)
 from rohil_workcell.errors import DeviceError
 from rohil_workcell.teleop import SILENCE_S, Presses, SecondStation, is_steering
 
@@ -183,10 +195,10 @@ class RosTeleop:
 class RosSpectator:
     """Tells the console what happens. While a person has a hand in it, stepped time is slowed to the wall's."""
 
-    def __init__(self, process: Process, console: RosJoy) -> None:
+    def __init__(self, process: Process, console: RosJoy, cameras: Iterable[Camera] = ()) -> None:
         node, plan = process.node, process.plan
         self._activity, self._confidence = topics.ACTIVITY.publisher(node), topics.CONFIDENCE.publisher(node)
-        self._outcome, self._console = topics.OUTCOME.publisher(node), console
+        self._outcome, self._console, self._cameras = topics.OUTCOME.publisher(node), console, cameras
         self._pace = WallClock(plan.task.period_s, process.spin_for) if plan.stepped else None
 
     def ticked(self, activity: Activity) -> None:
@@ -194,6 +206,9 @@ class RosSpectator:
             cue, in_control = activity.cue, activity.operator_in_control
             self._activity.publish(msg.Activity(role=cue.role.value, text=cue.text, operator_in_control=in_control))
         if self._pace and (activity.attended or time.time() - self._console.touched_at < PACED_S):
+            if activity.cue.role in (Role.WAIT, Role.RESET):  # Nothing else asks for pictures then.
+                for camera in self._cameras:
+                    camera.read()
             self._pace.wait_period()
 
     def judged(self, probability: float, threshold: float) -> None:
@@ -223,18 +238,19 @@ class RosScene:
 def ros_workcell(process: Process) -> Workcell:
     plan, arm = process.plan, RosArm(process)
     clock: Clock = SteppedClock(process, arm) if plan.stepped else WallClock(plan.task.period_s, process.spin_for)
+    cameras = {
+        name: TriggeredCamera(process, name) if plan.stepped else RosCamera(process, f"cameras/{name}/view")
+        for name in plan.task.cameras
+    }
     teleop = RosTeleop(process, clock)
     return Workcell(
         arm=arm,
-        cameras={
-            name: TriggeredCamera(process, name) if plan.stepped else RosCamera(process, f"cameras/{name}/view")
-            for name in plan.task.cameras
-        },
+        cameras=cameras,
         clock=clock,
         task_frame=plan.bench.task_frame.pose,
         mounts=plan.mounts(),
         teleop=teleop,
         attended=plan.attended,
         scene=RosScene(process, clock) if plan.robot == "sim" else None,
-        spectator=RosSpectator(process, teleop.console),
+        spectator=RosSpectator(process, teleop.console, cameras.values()),
     )
