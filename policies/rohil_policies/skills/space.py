@@ -105,10 +105,6 @@ class SkillSpace:
             entry = self._entry(id_or_name)
             if entry.id < FIRST_USER_ID:
                 raise InputError(f"skill {entry.id} ({entry.name}) comes with rohil and cannot be removed")
-            if users := [skill.name for skill in self.skills() if entry.id in skill.sources]:
-                raise InputError(
-                    f"skill {entry.id} ({entry.name}) is a source of {', '.join(users)}; remove that first"
-                )
             self._retire(entry.id)
             entry.folder.rename(staging)
 

@@ -1,26 +1,21 @@
-"""Which steps of an assembly scene a clause asks for, and the steps that several clauses imply."""
+"""What a clause asks for in an assembly scene: which parts, and which steps."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rohil_policies.skills.retrieval.clause import Clause, Phrase
 from rohil_policies.skills.retrieval.glossary import Glossary, listed, listed_sense
+from rohil_policies.skills.retrieval.steps import ELSEWHERE, INWARD, OUTWARD, PICK, steps_of, verb_sense
 from rohil_policies.skills.retrieval.wording import ANOTHER, TWO
 
 ACTIONS = {"nut_bolt": ("pick", "place", "screw"), "peg_hole": ("pick", "place", "insert")}
 SCENE_OF = {"nut": "nut_bolt", "bolt": "nut_bolt", "peg": "peg_hole", "hole": "peg_hole"}
-PICK, PLACE, FINISH = (0,), (1,), (2,)
-WHOLE_JOB = (0, 1, 2)
-INWARD = frozenset({"in", "into", "inside", "within", "through", "home"})
-ONWARD = frozenset({"on", "onto", "upon", "atop", "over", "above", "to", "toward", "towards", "around"})
-OUTWARD = frozenset({"off", "out", "from", "of"})
-ELSEWHERE = frozenset({"away", "apart", "under", "below", "beside", "behind", "near", "across", "between"})
 
 
 @dataclass(frozen=True)
 class Request:
     scene: str
     steps: tuple[int, ...]
-    """Indices into the scene's actions. None, for a clause such as "find the nut" that only goes with a step."""
+    """Indices into the scene's actions. Empty for a clause such as "find the nut" that only goes with a step."""
     parts: int = 1
     another: bool = False
     """It is about a different part from the clause before."""
@@ -39,18 +34,27 @@ def _listed_noun(word: str) -> str | None:
 def read_requests(clause: Clause, glossary: Glossary, scenes: set[str]) -> list[Request]:
     """Empty unless every word has a place. `scenes` are those of the whole command, for "the part" or "it"."""
     clause = _part_first(clause)
-    if clause.thing is None or not all(_is_plainly_described(phrase, glossary) for phrase in clause.all_phrases):
+    if clause.thing and clause.verb in ("find", "locate", "approach") and not clause.phrases:
+        scene = SCENE_OF.get(_listed_noun(clause.thing.words[-1]) or "") if clause.thing.words else None
+        return [Request(scene, ())] if scene else []
+    if clause.thing is None:
         return []
     things, places = [clause.thing], []
     for phrase in clause.phrases:
         is_part = not phrase.words or _listed_noun(phrase.words[-1]) in ("nut", "peg", "either")
         if phrase.prepositions == ("and",) and is_part:
             things.append(phrase)
+        elif phrase.prepositions == ("for",) and is_part and TWO.intersection(phrase.determiners):
+            things[0] = replace(things[0], determiners=phrase.determiners)
+        elif _is_aside(phrase, glossary):
+            clause = replace(clause, particles=clause.particles + phrase.prepositions[:-1])
         elif phrase.words or phrase.prepositions:
             places.append(phrase)
         else:  # "put them both on"
             things[0] = replace(things[0], determiners=things[0].determiners + phrase.determiners)
-    requests = [_request(replace(clause, thing=thing, phrases=tuple(places)), glossary, scenes) for thing in things]
+    if not all(_is_plainly_described(phrase, glossary) for phrase in (*things, *places)):
+        return []
+    requests = [_request(thing, replace(clause, phrases=tuple(places)), glossary, scenes) for thing in things]
     understood = [request for request in requests if request]
     if len(understood) < len(requests) or len(requests) > 2:
         return []
@@ -72,10 +76,23 @@ def _part_first(clause: Clause) -> Clause:
     return clause
 
 
+def _is_aside(phrase: Phrase, glossary: Glossary) -> bool:
+    """Says how or how far, and not where."""
+    if (
+        not phrase.words
+        or listed("place", phrase.words[-1])
+        or (OUTWARD | ELSEWHERE | {"and", "into"}) & set(phrase.prepositions)
+    ):
+        return False
+    return glossary.sense("aside", " ".join(phrase.words)) == "manner"
+
+
 def _is_plainly_described(phrase: Phrase, glossary: Glossary) -> bool:
     """A brass nut is a nut, and a cashew nut is not."""
     return all(
-        _is_size(word, following) or _listed_noun(word) in ("bolt", "hole") or glossary.sense("modifier", word) != "other"
+        _is_size(word, following)
+        or _listed_noun(word) in ("bolt", "hole")
+        or glossary.sense("modifier", word) != "other"
         for word, following in zip(phrase.words, phrase.words[1:], strict=False)
     ) and not {"three", "four", "five", "ten", "several", "many"} & set(phrase.words)
 
@@ -90,75 +107,64 @@ def _is_plural(phrase: Phrase) -> bool:
     return bool(TWO.intersection(phrase.determiners)) or (head == f"{stem}s" and stem != "thread")
 
 
-def _request(clause: Clause, glossary: Glossary, scenes: set[str]) -> Request | None:
-    assert clause.thing is not None
-    part = glossary.sense("part", clause.thing.words[-1]) if clause.thing.words else "either"
-    named = {SCENE_OF[part]} if part in SCENE_OF else set()
-    toward: set[str] = set()
-    lies_about = False
-    parts = 2 if _is_plural(clause.thing) else 1
+@dataclass
+class _Places:
+    """What the phrases of a clause say of where."""
+
+    scenes: set[str] = field(default_factory=set)
+    toward: set[str] = field(default_factory=set)
+    """The prepositions before the bolt or hole."""
+    at_support: set[str] = field(default_factory=set)
+    """Those before the table, a tray or the like."""
+    at_hand: set[str] = field(default_factory=set)
+    each_of_two: bool = False
+
+
+def _places(clause: Clause, glossary: Glossary) -> _Places | None:
+    places, verb = _Places(), listed_sense("verb", clause.verb)
     for phrase in clause.phrases:
         place = glossary.sense("place", phrase.words[-1]) if phrase.words else "it"
-        if place in SCENE_OF or (place == "it" and not clause.inherited):
-            named |= {SCENE_OF[place]} if place in SCENE_OF else set()
-            toward |= set(phrase.prepositions) or {"nowhere"}
-            parts = 2 if _is_plural(phrase) and (parts == 2 or TWO.intersection(phrase.determiners)) else parts
-        elif place == "support" and not (toward and set(phrase.prepositions) <= {"in", "on", "of", "at"}):
-            if not set(phrase.prepositions) <= OUTWARD | {"up", "at", "on", "in"}:
-                return None
-            lies_about |= not OUTWARD.intersection(phrase.prepositions) and phrase.prepositions != ("at",)
-        elif place not in ("support", "hand"):
+        ways = set(phrase.prepositions)
+        only_locates = (
+            (place in SCENE_OF and verb == "grasp" and ways & {"beside", "near"})  # the nut beside the bolt
+            or (place == "support" and places.toward and ways <= {"in", "on", "of", "at"})  # the hole in the block
+            or (place == "support" and verb == "turn" and (ways >= {"down", "to"} or "against" in ways))
+        )
+        if only_locates:
+            continue
+        if not ways or place == "other" or (place == "it" and clause.inherited):
             return None
-    named = named or scenes
-    if part == "other" or len(named) != 1 or (toward | set(clause.particles)) & (OUTWARD | ELSEWHERE | {"nowhere"}):
+        if place == "support":
+            places.at_support |= ways
+        elif place == "hand":
+            places.at_hand |= ways
+        else:
+            places.scenes |= {SCENE_OF[place]} if place in SCENE_OF else set()
+            places.toward |= ways
+            places.each_of_two |= bool(TWO.intersection(phrase.determiners))
+    return places if places.at_support <= OUTWARD | {"up", "at", "on", "in"} else None
+
+
+def _request(thing: Phrase, clause: Clause, glossary: Glossary, scenes: set[str]) -> Request | None:
+    part = glossary.sense("part", thing.words[-1]) if thing.words else "either"
+    places = _places(clause, glossary)
+    if part == "other" or places is None or (places.toward | set(clause.particles)) & (OUTWARD | ELSEWHERE):
+        return None
+    named = (places.scenes | {SCENE_OF[part]} if part in SCENE_OF else places.scenes) or scenes
+    if len(named) != 1:
         return None
     [scene] = named
-    steps = _steps(clause, glossary.sense("verb", clause.verb) if clause.verb else "", scene, toward)
-    if steps is None or (lies_about and (steps not in (PICK, ()) or clause.verb == "hold")):
+    steps = steps_of(clause, verb_sense(clause, glossary, places.toward), scene == "nut_bolt", places.toward)
+    fetched = bool(places.at_support & OUTWARD)
+    if fetched and not places.toward and clause.verb in ("pull", "remove", "bring"):
+        steps = PICK
+    if places.at_hand & INWARD and clause.verb == "secure":
+        steps = PICK
+    is_left_there = not fetched and places.at_support - {"at"} and (steps not in (PICK, ()) or clause.verb == "hold")
+    if steps is None or is_left_there:
         return None
-    another = not clause.inherited and bool(ANOTHER.intersection(clause.thing.determiners + clause.thing.words))
-    return Request(scene, steps, parts, another, frozenset(clause.thing.words[:-1]))
-
-
-def _steps(clause: Clause, verb: str, scene: str, toward: set[str]) -> tuple[int, ...] | None:
-    """`toward` are the prepositions before the bolt or hole."""
-    ways, is_nut = toward | set(clause.particles), scene == "nut_bolt"
-    if clause.is_statement:
-        return () if not verb and not toward else None
-    if "together" in ways and verb not in ("undo", "other", "grasp") and ("and" in toward or verb != "take"):
-        return WHOLE_JOB if toward or verb in ("put", "join") else None
-    if verb == "join" or (not verb and clause.is_job):
-        return WHOLE_JOB
-    if "and" in toward:
-        return {"align": PLACE, "turn": WHOLE_JOB if is_nut else None}.get(verb)
-    if verb in ("release", "approach") or not (verb or ways):
-        return None if toward and verb == "approach" else ()
-    if verb in ("grasp", "take") and not toward and ways <= {"up"}:
-        return PICK
-    if verb == "turn":
-        return FINISH if (is_nut and not {"over", "around", "back"} & ways) or (not is_nut and toward & INWARD) else None
-    if verb == "push":
-        if is_nut:
-            return FINISH if clause.verb == "drive" else PLACE if toward & ONWARD and clause.verb != "insert" else None
-        return PLACE if ways & {"over", "above", "toward", "towards"} else None if "up" in ways else FINISH
-    if verb == "grasp" and not (clause.verb == "hold" and toward & ONWARD):
-        return None
-    if verb == "take" and clause.verb != "get" and ways <= {"on", "in", "at", "up"}:
-        return None
-    return _steps_of_moving(clause.verb, verb, is_nut, toward, ways) if verb not in ("undo", "other") else None
-
-
-def _steps_of_moving(word: str, verb: str, is_nut: bool, toward: set[str], ways: set[str]) -> tuple[int, ...] | None:
-    if is_nut and toward & (INWARD - {"home"}):
-        return None
-    if not is_nut and (ways & (INWARD - {"home"}) or (toward == {"down"} and verb == "put")):
-        return FINISH
-    if not is_nut and verb == "put" and not ways & ONWARD and (word in ("seat", "fit") or word == "slide" or toward == {"with"}):
-        return FINISH
-    if not is_nut and ways == {"home"} and verb == "put" and word not in ("move", "bring", "put", "get", "set", "place"):
-        return FINISH
-    if is_nut and word == "work" and "down" in ways:
-        return FINISH
-    if toward or ways & {"on", "home"} or verb == "align" or word in ("place", "seat", "mount", "fit"):
-        return None if "back" in ways and not toward else PLACE
-    return None
+    if fetched and steps and steps[0] > 0:  # "Move the nut from the table to the bolt"
+        steps = PICK + steps
+    parts = 2 if steps and (_is_plural(thing) or places.each_of_two) else 1
+    another = not clause.inherited and bool(ANOTHER.intersection(thing.determiners + thing.words))
+    return Request(scene, steps, parts, another, frozenset(thing.words[:-1]))

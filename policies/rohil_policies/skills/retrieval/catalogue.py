@@ -4,10 +4,12 @@ from collections import defaultdict
 
 from rohil_policies.skills.card import Skill
 from rohil_policies.skills.retrieval.assembly import named_scenes, read_requests
+from rohil_policies.skills.retrieval.clause import Clause
 from rohil_policies.skills.retrieval.command import read_command
 from rohil_policies.skills.retrieval.descriptions import Description, Descriptions, rank, texts_of
-from rohil_policies.skills.retrieval.glossary import Glossary
+from rohil_policies.skills.retrieval.glossary import Glossary, listed_sense
 from rohil_policies.skills.retrieval.sbert import Vectors
+from rohil_policies.skills.retrieval.steps import TAKING
 from rohil_policies.skills.retrieval.wording import split_words
 from rohil_policies.skills.space import FIRST_USER_ID
 
@@ -64,9 +66,18 @@ class Catalogue:
 
 
 def _readings(skill: Skill) -> list[Description]:
-    texts = [skill.description, *([skill.name.replace("_", " ")] if skill.model == "taught" else [])]
-    commands = ([clause for clause in read_command(split_words(text), ()) if clause.text] for text in texts)
-    return [Description(skill, tuple(clauses)) for clauses in commands if clauses]
+    described = _clauses(skill.description)
+    readings = [Description(skill, described)]
+    # "Pick up the cup and put it on the shelf" also answers to "put the cup on the shelf".
+    if len(described) > 1 and described[1].inherited and listed_sense("verb", described[0].verb) in TAKING:
+        readings.append(Description(skill, described[1:]))
+    if skill.model == "taught" and "_" in skill.name:
+        readings.append(Description(skill, _clauses(skill.name.replace("_", " ")), next(iter(described), None)))
+    return [reading for reading in readings if reading.clauses]
+
+
+def _clauses(text: str) -> tuple[Clause, ...]:
+    return tuple(clause for clause in read_command(split_words(text), ()) if clause.text)
 
 
 def _spoken(words: list[str]) -> list[str]:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from rohil_policies.skills.retrieval.glossary import IRREGULAR, NOMINAL, listed, listed_sense
 from rohil_policies.skills.retrieval.wording import (
-    ADVERBS,
     ANOTHER,
     BEING,
     DETERMINERS,
@@ -14,10 +13,14 @@ from rohil_policies.skills.retrieval.wording import (
     PREPOSITIONS,
     PRONOUNS,
     SMALL_WORDS,
+    is_adverb,
+    word_set,
 )
 
-JOB_WORDS = frozenset(
-    "task job routine sequence procedure operation process skill cycle thing full whole entire complete".split()  # noqa: SIM905
+RESULTS = frozenset({"open", "shut", "closed", "clean", "dry", "loose", "free"})
+"""In "pull the drawer open", the last word says more than the verb does."""
+JOB_WORDS = word_set(
+    "task job assembly steps routine sequence procedure operation process skill cycle thing full whole entire complete"
 )
 
 
@@ -67,11 +70,15 @@ class Clause:
 def read_clause(words: list[str], subordinate: bool) -> Clause:
     at = _verb_position(words)
     verb = "" if at is None else listed("verb", words[at]) or words[at]
-    phrases, particles = _phrases(["|" if index == at else word for index, word in enumerate(words)], at)
+    marked = ["|" if index == at else word for index, word in enumerate(words)]
+    phrases, particles = _phrases(["have" if word in ("get", "got") else word for word in marked], at)
     is_job = any(word in JOB_WORDS for phrase in phrases for word in phrase.words)
     if is_job:
         trimmed = [replace(one, words=tuple(word for word in one.words if word not in JOB_WORDS)) for one in phrases]
         phrases = [one for one in trimmed if one.words]
+    if phrases and not _is_statement(words, at) and len(phrases[-1].words) > 1 and phrases[-1].words[-1] in RESULTS:
+        *rest, verb = phrases[-1].words
+        phrases[-1] = replace(phrases[-1], words=tuple(rest))
     thing = next((phrase for phrase in phrases if _can_be_thing(phrase, verb, words[at or 0])), None)
     if thing:
         phrases.remove(thing)
@@ -103,11 +110,11 @@ def _verb_position(words: list[str]) -> int | None:
 
 def _can_be_verb(words: list[str], at: int) -> bool:
     word, before, after = words[at], words[at - 1] if at else "", words[at + 1] if at + 1 < len(words) else ""
-    if word in NOMINAL:
+    if word in NOMINAL or (word.endswith("ing") and before == "the" and listed("verb", word) and after in SMALL_WORDS):
         return True
-    if word in SMALL_WORDS and not (word == "back" and after in DETERMINERS | PRONOUNS and not at):
+    if (word in SMALL_WORDS or is_adverb(word)) and not (word == "back" and after in DETERMINERS | PRONOUNS and not at):
         return False
-    if all(earlier in FILLERS or earlier in ADVERBS for earlier in words[:at]):
+    if all(earlier in FILLERS or is_adverb(earlier) for earlier in words[:at]):
         names_a_part = listed_sense("part", word) in ("nut", "peg") or word in JOB_WORDS
         if listed("verb", word):
             return not (word == "bolt" and after == "and")
@@ -142,7 +149,11 @@ def _phrases(words: list[str], verb_at: int | None) -> tuple[list[Phrase], list[
             close()
             particles += [waiting for waiting in prepositions if waiting in PARTICLES]
             prepositions.clear()
-        elif word in PRONOUNS or word in ("they", "theyre") or (word == "its" and (not after or after in SMALL_WORDS | {"|"})):
+        elif (
+            word in PRONOUNS
+            or word in ("they", "theyre")
+            or (word == "its" and (not after or after in SMALL_WORDS | {"|"}))
+        ):
             close(pronoun=True)
         elif word in DETERMINERS or (word in ANOTHER | {"first", "last"} and determiners and not content):
             if content:
@@ -153,7 +164,7 @@ def _phrases(words: list[str], verb_at: int | None) -> tuple[list[Phrase], list[
         elif word in PREPOSITIONS and not (word in FILLERS and before_verb and (not phrases or after in ("|", "be"))):
             close()
             prepositions.append(word)
-        elif follows_article or not (word in FILLERS or word in ADVERBS):
+        elif follows_article or not (word in FILLERS or is_adverb(word)):
             content.append(word)
         elif content or word in FILLERS:
             close()
@@ -163,8 +174,18 @@ def _phrases(words: list[str], verb_at: int | None) -> tuple[list[Phrase], list[
 
 def _can_be_thing(phrase: Phrase, verb: str, verb_as_said: str) -> bool:
     """Tells "screw on the nut" from "screw on the bolt"."""
+    if (
+        phrase.prepositions in (("for",), ("with",))
+        and phrase.words
+        and listed_sense("part", phrase.words[-1]) in ("nut", "peg")
+    ):
+        return True
+    if phrase.prepositions == ("together",):
+        return True
     if not phrase.prepositions or not verb:
         return set(phrase.prepositions) <= {"with", "to"}
+    if phrase.prepositions == ("with",) and verb == "align":
+        return False
     if phrase.prepositions in (("of",), ("for",), ("with",)):
         return verb_as_said in NOMINAL or verb_as_said.endswith("ing") or verb == "repeat"
     if not PARTICLES.issuperset(phrase.prepositions):
@@ -181,4 +202,5 @@ def _is_statement(words: list[str], verb_at: int | None) -> bool:
     before, verb = set(words[:verb_at]), words[verb_at]
     has_subject = bool(before & {"i", "im", "we", "you", "they", "robot", "youve", "youre"})
     tells = _is_participle(verb) or (verb.endswith("ing") and "im" in before) or "i" in before
-    return bool(before & BEING) or (has_subject and tells and not before & {"have", "get", "could", "can"})
+    remarks = verb_at == 0 and verb.endswith("ing") and "is" in words and "next" not in words
+    return remarks or bool(before & BEING) or (has_subject and tells and not before & {"have", "get", "could", "can"})

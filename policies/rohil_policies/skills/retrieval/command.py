@@ -1,12 +1,15 @@
 """A command as clauses in order of execution."""
 
 from collections.abc import Container
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from rohil_policies.skills.retrieval.clause import Clause, Phrase, read_clause
-from rohil_policies.skills.retrieval.glossary import NOMINAL, listed
+from rohil_policies.skills.retrieval.glossary import NOMINAL, listed, listed_sense
+from rohil_policies.skills.retrieval.order import EARLIER, FIRST, LAST, Segment, execution_order
+from rohil_policies.skills.retrieval.steps import LOWERING
 from rohil_policies.skills.retrieval.wording import (
     ADVERBS,
+    ANOTHER,
     DETERMINERS,
     FILLERS,
     LINKS,
@@ -16,24 +19,12 @@ from rohil_policies.skills.retrieval.wording import (
     REFUSALS,
     SMALL_WORDS,
     TAILS,
+    is_adverb,
     plain,
 )
 
-EARLIER = frozenset({"after", "once", "when"})
-FIRST = frozenset({"first", "beforehand", "initially"})
-LAST = frozenset({"finally", "lastly", "last", "afterwards", "afterward"})
+RUN_ON_VERBS = frozenset({"place", "put", "screw", "tighten", "insert", "push", "align"})
 AROUND_A_NAME = FILLERS | ADVERBS | {"run", "the", "skill", "task"}
-
-
-@dataclass
-class _Segment:
-    links: set[str] = field(default_factory=set)
-    """The joining words before it."""
-    words: list[str] = field(default_factory=list)
-
-    def says(self, adverbs: frozenset[str]) -> bool:
-        loose = (word for before, word in zip(["", *self.words], self.words, strict=False) if before not in DETERMINERS)
-        return not adverbs.isdisjoint((*self.links, *loose))
 
 
 def read_command(words: list[str], names: Container[str]) -> list[Clause]:
@@ -43,15 +34,20 @@ def read_command(words: list[str], names: Container[str]) -> list[Clause]:
     clauses = [_clause(segment, names) for segment in segments]
     if QUESTION.search(text) or any(REFUSALS.intersection(clause.said.split()) for clause in clauses):
         return []
+    if len(clauses) == 2 and clauses[1].is_job and not clauses[1].text:  # "peg in hole, the whole thing"
+        return [replace(clauses[0], said=f"{clauses[0].said} {clauses[1].said}", is_job=True)]
     clauses = _with_things_named(clauses)
-    return [replace(clauses[at], ordered=ordered) for at, ordered in _order(segments)]
+    return [replace(clauses[at], ordered=ordered) for at, ordered in execution_order(segments)]
 
 
-def _segments(words: list[str]) -> list[_Segment]:
-    segments = [_Segment()]
+def _segments(words: list[str]) -> list[Segment]:
+    segments = [Segment()]
     for at, word in enumerate(words):
         current = segments[-1]
         explains = word in ("by", "to") and _has_verb_and_thing(current.words) and _starts_with_verb(words[at + 1 :])
+        if _starts_anew(current.words, words[at:]):
+            segments.append(Segment({"and"}, [word]))
+            continue
         if not (explains or word in LINKS) or (word == "and" and _joins_nouns(current.words, words[at + 1 :])):
             current.words.append(word)
             continue
@@ -62,7 +58,7 @@ def _segments(words: list[str]) -> list[_Segment]:
         elif word == "," and current.words[0] in PREPOSITIONS - FILLERS and len(segments) == 1:
             continue  # "Onto the bolt, place the nut"
         else:
-            segments.append(current := _Segment())
+            segments.append(current := Segment())
         current.links.add(word)
     if _is_empty(segments[-1].words):
         dangling = segments.pop()
@@ -71,8 +67,24 @@ def _segments(words: list[str]) -> list[_Segment]:
     return segments
 
 
+def _starts_anew(before: list[str], rest: list[str]) -> bool:
+    """With no word to join them: "grab nut place on bolt", or "is it too much to ask you to | grab the nut"."""
+    if not before or _is_empty(before) or TAILS.intersection(before) or not listed("verb", rest[0]):
+        return False
+    if before[-1] in ("you", "to", "please", "could", "would") and {"you", "please"} & set(before):
+        return _starts_with_verb(rest) and not any(listed("part", word) in ("nut", "peg") for word in before)
+    if (
+        rest[0] not in RUN_ON_VERBS
+        or before[-1] in DETERMINERS | FILLERS
+        or (rest[0] == "screw" and not _starts_with_verb(rest))
+    ):
+        return False
+    ends = listed("part", before[-1]) or before[-1] in PRONOUNS | {"up"} or listed("place", before[-1])
+    return bool(ends) and listed("verb", before[0]) not in (None, "get") and before[0] not in NOMINAL
+
+
 def _is_empty(words: list[str]) -> bool:
-    return all(word in FILLERS or word in ADVERBS for word in words)
+    return all(word in FILLERS or is_adverb(word) for word in words)
 
 
 def _starts_with_verb(words: list[str]) -> bool:
@@ -101,7 +113,7 @@ def _joins_nouns(before: list[str], after: list[str]) -> bool:
     return is_noun and DETERMINERS.union(PRONOUNS).isdisjoint(following[1:2])
 
 
-def _clause(segment: _Segment, names: Container[str]) -> Clause:
+def _clause(segment: Segment, names: Container[str]) -> Clause:
     words = segment.words
     for name in ("_".join(words), "_".join(word for word in words if word not in AROUND_A_NAME)):
         if name in names and not listed("verb", name):
@@ -118,50 +130,35 @@ def _with_things_named(clauses: list[Clause]) -> list[Clause]:
     named = {at: clause.thing for at, clause in enumerate(clauses) if clause.thing and _names_it(clause)}
     result = []
     for at, clause in enumerate(clauses):
-        stands_in = not _names_it(clause) if clause.thing else listed("verb", clause.verb) and not clause.is_job
+        stands_in = not clause.thing.words if clause.thing else listed("verb", clause.verb) and not clause.is_job
         if named and stands_in and clause.verb:
             thing = named[max((other for other in named if other < at), default=min(named))]
             determiners = clause.thing.determiners if clause.thing else ()
-            clause = replace(clause, thing=Phrase((), thing.determiners + determiners, thing.words), inherited=True)
-        result.append(clause)
+            same = ANOTHER.isdisjoint(determiners)  # "the other" is not the one named
+            clause = replace(clause, thing=Phrase((), thing.determiners + determiners, thing.words), inherited=same)
+        result.append(_with_destination(clause, [*result[-1:], *clauses[at + 1 : at + 2]]))
     return result
+
+
+def _with_destination(clause: Clause, neighbours: list[Clause]) -> Clause:
+    """In "bring it to the hole and lower it", where it is lowered to goes without saying."""
+    if (
+        not clause.inherited
+        or clause.phrases
+        or listed_sense("verb", clause.verb) != "put"
+        or set(clause.particles) - {"down"}
+    ):
+        return clause
+    places = [phrase for other in neighbours for phrase in other.phrases if phrase.words]
+    place = next((phrase for phrase in places if listed_sense("place", phrase.words[-1]) in ("bolt", "hole")), None)
+    if place is None or clause.verb in ("place", "seat", "fit"):
+        return clause
+    way = "down" if clause.verb in LOWERING else "on"
+    return replace(clause, phrases=(replace(place, prepositions=(way,)),), particles=())
 
 
 def _names_it(clause: Clause) -> bool:
     words = clause.thing.words if clause.thing else ()
+    if words and listed_sense("place", words[-1]) == "hole":
+        return False
     return bool(words) and (bool(clause.verb) or listed("part", words[-1]) is not None) and words[-1] not in NOMINAL
-
-
-def _order(segments: list[_Segment]) -> list[tuple[int, bool]]:
-    """The segments' indices as they are to run, each with whether the command says so outright."""
-    groups: list[list[int]] = []
-    for at, segment in enumerate(segments):
-        # "after picking it up and placing it" moves as one.
-        if groups and segment.links in ({"and"}, {"by"}, {"to"}) and not segment.says(LAST):
-            groups[-1].append(at)
-        else:
-            groups.append([at])
-    done: list[list[int]] = []
-    waiting: list[list[int]] = []
-    last: list[list[int]] = []
-    outright = {at for at, segment in enumerate(segments) if "then" in segment.links}
-    for group in groups:
-        head = segments[group[0]]
-        leads = not done or bool(head.links & {".", "and", "then"}) or ("but" in head.links and group is not groups[-1])
-        if "before" in head.links and leads and group is not groups[-1]:
-            waiting.append(group)
-            outright.add(group[0])
-        elif head.links & EARLIER and not leads:
-            outright.add(done[-1][0])
-            done.insert(-1, group)
-        elif any(segments[at].says(FIRST) for at in group) and not waiting:
-            done.insert(0, group)
-        elif head.says(LAST):
-            last.append(group)
-        else:
-            outright.update(group[:1] if "before" in head.links else ())
-            done += [group, *waiting]
-            waiting = []
-    # With more parts, what `after` or `first` spans is a guess.
-    sure = len(groups) == 2 or not any(segment.links & (EARLIER | {"before"}) or segment.says(FIRST) for segment in segments)
-    return [(at, sure and at in outright) for group in done + waiting + last for at in group]

@@ -9,17 +9,26 @@ from rohil_policies.skills.retrieval.clause import Clause, Phrase
 from rohil_policies.skills.retrieval.glossary import Glossary, as_text, listed_sense, stems
 from rohil_policies.skills.retrieval.sbert import Vectors
 
-MIN_COSINE = {"clause": 0.55, "verb": 0.6, "thing": 0.62, "place": 0.45}
+MIN_COSINE = {"clause": 0.55, "verb": 0.565, "thing": 0.62, "place": 0.45}
 CANDIDATES = 12
 TIE = 0.05
-FAMILY = {"grasp": "take", "take": "take", "put": "put", "align": "put", "push": "put", "join": "put", "undo": "undo"}
+FAMILY = {
+    "grasp": "take",
+    "take": "take",
+    "put": "put",
+    "align": "put",
+    "push": "put",
+    "join": "put",
+    "turn": "turn",
+    "undo": "undo",
+}
 OPPOSITES = [
     (set(one.split()), set(other.split()))
     for one, other in (
         ("on", "off"),
         ("in into inside", "out from"),
         ("up raise lift", "down lower"),
-        ("open", "close shut"),
+        ("open", "close closed shut lock"),
         ("push press", "pull"),
         ("left", "right"),
         ("top upper", "bottom lower"),
@@ -37,6 +46,8 @@ OPPOSITES = [
 class Description:
     skill: Skill
     clauses: tuple[Clause, ...]
+    in_full: Clause | None = None
+    """Where `clauses` are only the skill's name: its description, which a command must not contradict either."""
 
 
 def texts_of(clause: Clause) -> list[str]:
@@ -46,18 +57,20 @@ def texts_of(clause: Clause) -> list[str]:
 
 
 class Descriptions:
-    """The cosine of two clauses is high when they differ in one word, so verbs and nouns are compared one by one too."""
+    """Clauses that differ in one word have a high cosine, so verbs and nouns are also compared one by one."""
 
     def __init__(self, descriptions: list[Description], vectors: Vectors, glossary: Glossary) -> None:
         self._descriptions, self._vectors, self._glossary = descriptions, vectors, glossary
         self._openings = vectors.keep([description.clauses[0].text for description in descriptions])
 
-    def best(self, clauses: list[Clause]) -> tuple[Description, float] | None:
+    def best(self, clauses: list[Clause], min_cosine: float) -> tuple[Description, float] | None:
         """For the first of `clauses`, and as many more as the description has."""
         cosines = self._openings @ self._vectors[clauses[0].text]
         # Among equals, the newest.
         nearest = np.argsort(cosines, kind="stable")[::-1][:CANDIDATES]
-        near = [(self._descriptions[at], float(cosines[at])) for at in nearest if cosines[at] >= MIN_COSINE["clause"]]
+        near = [(self._descriptions[at], float(cosines[at])) for at in nearest if cosines[at] >= min_cosine]
+        if near:
+            self._vectors.prepare(texts_of(clauses[0]))
         fits = [(one, cosine) for one, cosine in near if self._fits_all(clauses, one)]
         if not fits:
             return None
@@ -68,6 +81,8 @@ class Descriptions:
 
     def _fits_all(self, clauses: list[Clause], description: Description) -> bool:
         pairs = list(zip(clauses, description.clauses, strict=False))
+        if description.in_full and _contradict(clauses[0], description.in_full):
+            return False
         return len(pairs) == len(description.clauses) and all(self._fits(asked, stored) for asked, stored in pairs)
 
     def _fits(self, asked: Clause, stored: Clause) -> bool:
@@ -92,8 +107,10 @@ class Descriptions:
         return self._cosine(as_text("verb", asked.verb), as_text("verb", stored.verb)) >= MIN_COSINE["verb"]
 
     def _family(self, clause: Clause) -> str | None:
-        sense = self._glossary.sense("verb", clause.verb)
-        family = FAMILY.get(sense, "turn" if sense == "turn" else None)
+        sense = listed_sense("verb", clause.verb) or ""
+        if not sense and self._glossary.sense("verb", clause.verb) == "undo":
+            return "undo"
+        family = FAMILY.get(sense)
         return "undo" if family in ("take", "put") and {"out", "off", "apart"} & _words(clause) else family
 
     def _is_mentioned(self, phrase: Phrase, asked: Clause, stored: Clause) -> bool:

@@ -7,7 +7,16 @@ from pydantic import RootModel
 from rohil_policies.skills.retrieval.sbert import Vectors
 from rohil_workcell.files import read_yaml
 
-MIN_COSINE = {"verb": 0.6, "part": 0.75, "place": 0.7, "modifier": 0.4, "remark": 0.6, "outcome": 0.6}
+MIN_COSINE = {
+    "verb": 0.6,
+    "motion": 0.6,
+    "part": 0.75,
+    "place": 0.7,
+    "modifier": 0.4,
+    "aside": 0.55,
+    "remark": 0.6,
+    "outcome": 0.45,
+}
 """A part's is the highest, as a washer is much like a nut."""
 IRREGULAR = {
     "took": "take", "taken": "take", "got": "get", "gotten": "get", "held": "hold", "brought": "bring", "laid": "lay",
@@ -29,6 +38,9 @@ SENSES = {
     role: {example.strip(): sense for sense, examples in senses.items() for example in examples.split(",")}
     for role, senses in read_yaml(Path(__file__).with_suffix(".yaml"), _Examples).root.items()
 }
+SENSES["motion"] = SENSES["verb"]
+FRAMES = {"verb": "{} it", "motion": "{} it into the hole"}
+"""Alone, `place` would be read as a noun. A destination brings out the sense in which a verb moves things."""
 
 
 def stems(word: str) -> list[str]:
@@ -63,12 +75,11 @@ class Glossary:
         if sense := listed_sense(role, word):
             return sense
         # Embeddings put a word beside its opposite.
-        if role == "verb" and word.startswith(("un", "dis", "de")):
-            return "other" if word.startswith("de") else "undo"
+        if role in FRAMES and word.startswith(("un", "dis")):
+            return "undo"
         cosines = self._examples[role] @ self._vectors[as_text(role, word)]
         return list(SENSES[role].values())[cosines.argmax()] if cosines.max() >= MIN_COSINE[role] else "other"
 
 
 def as_text(role: str, word: str) -> str:
-    """Alone, `place` or `screw` would be read as a noun."""
-    return f"{word} it" if role == "verb" else word
+    return FRAMES.get(role, "{}").format(word)

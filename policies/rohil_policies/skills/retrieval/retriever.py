@@ -2,14 +2,14 @@
 
 import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rohil_policies.skills.card import MAX_TEXT_CHARACTERS, Skill
 from rohil_policies.skills.retrieval.assembly import named_scenes, read_requests
 from rohil_policies.skills.retrieval.catalogue import Catalogue
 from rohil_policies.skills.retrieval.clause import Clause
 from rohil_policies.skills.retrieval.command import read_command
-from rohil_policies.skills.retrieval.descriptions import rank
+from rohil_policies.skills.retrieval.descriptions import MIN_COSINE, rank
 from rohil_policies.skills.retrieval.glossary import Glossary, as_text, listed
 from rohil_policies.skills.retrieval.plan import Plan, Step
 from rohil_policies.skills.retrieval.sbert import Vectors, encode
@@ -21,6 +21,7 @@ from rohil_workcell.errors import InputError
 SHIPPED_HEAD_START = 0.05
 """How much nearer to a clause a user's description must be than a shipped skill's."""
 SAME_MEANING = 0.9
+"""The cosine from which a description may take over a clause that also reads as an assembly step."""
 
 
 @dataclass(frozen=True)
@@ -100,30 +101,32 @@ class Retriever:
             requests = read_requests(repeated, self._glossary, scenes) if repeated.thing else []
             return int((bool(requests) or not repeated.thing) and plan.repeat(requests[0].scene if requests else None))
         requests = read_requests(clause, self._glossary, scenes)
-        described = None if clause.is_statement else self._catalogue.descriptions.best(clauses)
+        needed = SAME_MEANING if requests else MIN_COSINE["clause"]
+        described = None if clause.is_statement else self._catalogue.descriptions.best(clauses, needed)
         if described and (not requests or self._outdoes_basic_skills(described[1], clause, requests[0].scene)):
             plan.add_skill(described[0].skill, clause)
             return len(described[0].clauses)
         if requests:
             return int(all(plan.add_request(request, clause) for request in requests))
-        return int(not named_scenes([Clause("", phrases=clause.phrases)]) and self._is_courtesy(clause))
+        return int(self._is_courtesy(clause))
 
     def _is_courtesy(self, clause: Clause) -> bool:
-        return not (clause.thing and not clause.inherited and named_scenes([clause])) and (
-            self._glossary.sense("remark", clause.said) == "courtesy"
-        )
+        names_a_part = named_scenes([replace(clause, thing=None) if clause.inherited else clause])
+        return not names_a_part and self._glossary.sense("remark", clause.said) == "courtesy"
 
     def _ends_well(self, clause: Clause) -> bool:
         return not clause.outcome or self._glossary.sense("outcome", clause.outcome) == "done"
 
     def _outdoes_basic_skills(self, cosine: float, clause: Clause, scene: str) -> bool:
         scores = (self._score(skill, Step(clause.text)) for skill in self._catalogue.shipped_in(scene))
-        return cosine >= SAME_MEANING and cosine > max(scores, default=0) + SHIPPED_HEAD_START
+        return cosine > max(scores, default=0) + SHIPPED_HEAD_START
 
     def _source(self, step: Step) -> Match | None:
         if step.skill and len(step.skill.actions) <= 1:
             return Match(step.skill, self._score(step.skill, step))
-        matches = [Match(skill, self._score(skill, step)) for skill in self._catalogue.doing(step.scene, (step.action,))]
+        matches = [
+            Match(skill, self._score(skill, step)) for skill in self._catalogue.doing(step.scene, (step.action,))
+        ]
         return max(matches, key=_preference, default=None)
 
     def _score(self, skill: Skill, step: Step) -> float:
@@ -142,15 +145,22 @@ def _only_skill(steps: list[Step]) -> Skill | None:
 
 def _repeated(clause: Clause) -> Clause | None:
     """For "do the same with the other nut" or "then the second one": a clause that names only the part."""
-    if clause.verb in ("repeat", "twice") and len(clause.all_phrases) <= 1:
+    if clause.verb == "repeat" and len(clause.all_phrases) <= 1:
         return Clause(clause.said, thing=next(iter(clause.all_phrases), None))
     is_bare = not (clause.verb or clause.phrases or clause.particles)
     return clause if is_bare and clause.thing and ANOTHER.intersection(clause.thing.determiners) else None
 
 
 def _likely_needed(clause: Clause) -> list[str]:
-    unlisted = [as_text("verb", clause.verb)] if clause.verb and not listed("verb", clause.verb) else []
-    return [text for text in (clause.text, clause.outcome, *unlisted) if text]
+    """A guess at what will be embedded, since each further pass costs as much as three more texts."""
+    texts = [clause.text, clause.outcome]
+    if clause.verb and not listed("verb", clause.verb):
+        texts.append(as_text("motion" if clause.phrases else "verb", clause.verb))
+    for words in (phrase.words for phrase in clause.all_phrases if phrase.words):
+        texts += [word for word in words if not any(listed(role, word) for role in ("part", "place", "modifier"))]
+    if not named_scenes([clause]) and (clause.inherited or not clause.thing):
+        texts.append(clause.said)
+    return [text for text in texts if text]
 
 
 def _check(text: str) -> None:

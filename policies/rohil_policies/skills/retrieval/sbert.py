@@ -34,8 +34,9 @@ def model_folder() -> Path:
 
 @cache
 def english_words() -> frozenset[str]:
-    """The 20,000 or so words that the model knows whole."""
-    return frozenset(word for word in (model_folder() / "vocab.txt").read_text("utf-8").split() if word.isalpha())
+    """The words that the model knows whole. They come by frequency, and the short, rare ones are mostly names."""
+    words = (model_folder() / "vocab.txt").read_text("utf-8").split()
+    return frozenset(word for at, word in enumerate(words) if word.isalpha() and (len(word) > 3 or at < 20_000))
 
 
 @cache
@@ -88,15 +89,14 @@ class Vectors:
 
     def _write(self, texts: list[str]) -> None:
         # A store that is busy, read-only or damaged costs time, never an answer.
-        with suppress(sqlite3.OperationalError, OSError):
-            try:
-                with closing(self._open()) as store, store:
-                    rows = ((text, self._kept[text].tobytes()) for text in texts)
-                    store.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
-            except sqlite3.OperationalError:
-                raise
-            except sqlite3.DatabaseError:
-                self._file.unlink()
+        try:
+            with closing(self._open()) as store, store:
+                rows = ((text, self._kept[text].tobytes()) for text in texts)
+                store.executemany("REPLACE INTO vectors VALUES (?, ?)", rows)
+        except (sqlite3.OperationalError, OSError):
+            pass
+        except sqlite3.DatabaseError:
+            self._file.unlink(missing_ok=True)
 
     def _open(self) -> sqlite3.Connection:
         self._file.parent.mkdir(parents=True, exist_ok=True)

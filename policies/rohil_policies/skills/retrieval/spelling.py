@@ -6,12 +6,14 @@ from string import ascii_lowercase
 
 from rohil_policies.skills.retrieval.glossary import IRREGULAR, NOMINAL, SENSES, listed, stems
 from rohil_policies.skills.retrieval.sbert import english_words
-from rohil_policies.skills.retrieval.wording import DETERMINERS, PHRASE_WORDS, SMALL_WORDS
+from rohil_policies.skills.retrieval.wording import DETERMINERS, FILLERS, LINKS, PHRASE_WORDS, SMALL_WORDS
 
-NOUNS = "nut peg bolt hole nuts pegs bolts holes".split()  # noqa: SIM905
+NOUNS = "nut peg bolt hole nuts pegs bolts holes dowel".split()  # noqa: SIM905
+SOUNDS_ALIKE = {"whole": "hole", "hold": "hole", "bold": "bolt"}
+NEGATIONS = ["not", "dont", "never"]
 COMMON = (  # noqa: SIM905
-    "not dont the it and up on in to into onto pick place put screw insert tighten grab assemble down over then them "
-    "lift please with unscrew remove loosen before after both picking placing screwing inserting tightening above"
+    "the it and up on in to into onto pick place put screw insert tighten grab assemble down over then them "
+    "lift press please with unscrew remove loosen before after both picking placing screwing inserting tightening above"
 ).split()
 GLOSSARY_WORDS = SMALL_WORDS.union(
     IRREGULAR, NOMINAL, NOUNS, COMMON, *(SENSES[role] for role in ("verb", "part", "place", "modifier"))
@@ -25,16 +27,29 @@ def corrected(words: list[str], described: Set[str]) -> list[str]:
     for word, following in zip(words, [*words[1:], "."], strict=False):
         before = result[-1] if result else "."
         noun_is_due = before in DETERMINERS or listed("modifier", before) is not None
-        if word == "whole" and noun_is_due and following in (".", ",", "and", "then", "please"):
-            result.append("hole")
+        if word in SOUNDS_ALIKE and noun_is_due and following in LINKS | {"please"}:
+            result.append(SOUNDS_ALIKE[word])
         else:
-            result += _correct(word, NOUNS + COMMON if noun_is_due else COMMON + NOUNS, described).split()
+            result += _correct(word, _likeliest(before, noun_is_due), described).split()
     return result
+
+
+def _likeliest(before: str, noun_is_due: bool) -> list[str]:
+    if noun_is_due:
+        return NOUNS + COMMON
+    # Where it can stand, a slip for `not` is taken to be one.
+    return NEGATIONS + COMMON + NOUNS if before in FILLERS | LINKS else COMMON + NOUNS
 
 
 def _correct(word: str, likeliest: list[str], described: Set[str]) -> str:
     forms = stems(word)
-    if not (word.isascii() and word.isalpha()) or len(word) > 20 or word in PHRASE_WORDS or word in described:
+    if (
+        not (word.isascii() and word.isalpha())
+        or len(word) > 20
+        or word in PHRASE_WORDS
+        or word == "n"
+        or word in described
+    ):
         return word
     if word in GLOSSARY_WORDS or (len(word) > 3 and any(form in GLOSSARY_WORDS and len(form) > 2 for form in forms)):
         return word
@@ -45,7 +60,7 @@ def _correct(word: str, likeliest: list[str], described: Set[str]) -> str:
         return word
     # The un- of a word that is not listed must survive: `unstick` is not `stick`.
     undoes = word.startswith(("un", "dis"))
-    for edits in (others.intersection(likeliest), slips, others):
+    for edits in (others.intersection(likeliest), slips, {edit for edit in others if edit[:1] == word[0]}):
         fits = [edit for edit in edits if edit in GLOSSARY_WORDS or edit in described or _is_inflected_verb(edit)]
         if fits := [edit for edit in fits if not undoes or edit.startswith(("un", "dis")) or edit in likeliest]:
             return min(fits, key=lambda edit: (likeliest.index(edit) if edit in likeliest else len(likeliest), edit))

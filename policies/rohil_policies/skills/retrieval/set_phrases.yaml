@@ -1,0 +1,244 @@
+# Set phrases as regular expressions, each under the plain wording that replaces it. They apply in this order, to
+# lower-case words without apostrophes, joined by single spaces.
+
+# Courtesy, some of which looks like a negation, a condition or a step.
+- 'did':
+    - '(?:thanks|thank you) for(?= \w+ing )'
+- '':
+    - '(?:if|when|whenever|once|as soon as) (?:you|youve) (?:get|have|got|have got|find) (?:an? |the )?(?:\w+ )?(?:chance|moment|minute|second|sec|time|opportunity)'
+    - '(?:if|when|whenever|once) (?:you are|youre) (?:ready|free|able|not (?:too )?busy)'
+    - 'if (?:you (?:dont|do not|wouldnt|would not) mind|(?:its|it is|thats|that is|it isnt) (?:not |no )?(?:too much )?(?:of )?(?:an? |any )?(?:problem|trouble|bother|ok|okay|alright|all right|possible)(?: with you)?)'
+    - '(?:if|when|whenever) (?:possible|convenient)'
+    - 'whenever you (?:can|like)'
+    - 'when you can(?= ,| \.|$)'
+    - '(?:i would|id|it would|itd|that would|i was|im|i am|i|we would|wed) (?:\w+ ){0,3}?(?:appreciate(?: it)?|grateful|great|helpful|nice|lovely|wonderful|wondering|wonder|hoping|glad|love it|obliged|help)(?: a lot)?(?: if you(?= \w+ed )| if| whether)?'
+    - 'help (?:me|us) out'
+    - 'at your (?:earliest )?convenience'
+    - 'the robot(?! arm| gripper| hand)'
+    - 'if (?:you (?:could|would|can|please|will)|youd)'
+    - '(?:dont|do not) forget'
+    - 'why (?:dont you|not)'
+    - 'how about'
+    - 'what about'
+    - 'no (?:rush|hurry)'
+    - '(?:wont|cant) you'
+    - '(?:be|being) (?:so |a )?(?:kind|good|dear|willing|possible|pal|sport)(?: as| enough)?(?: for you)?'
+    - '(?:is it|is there (?:any|a) (?:way|chance)|any chance)(?: possible)?'
+    - 'do (?:me|us) a (?:\w+ )?favou?r'
+    - '(?:give|lend) me a hand'
+    - 'take your time'
+    - 'excuse me'
+    - '(?:sorry|apologies) (?:to|for) (?:the )?\w+(?: you)?(?= ,| \.| but)'
+    - 'good (?:morning|afternoon|evening)'
+    - '(?:can|could|may|might) i (?:ask|get|have|trouble) you'
+    - 'do you (?:think|mind)'
+    - '(?:i am|im) asking you'
+    - 'feel free'
+    - 'see to it'
+    - '(?:your|the|todays) (?:next |first )?(?:task|job|goal|step)(?: now| today| here)? is'
+    - 'all you (?:need|have) to do is'
+    - 'what i (?:need|want) is'
+    - '(?:its|it is) time'
+    - '(?:youre|you are) going to'
+    - 'for (?:me|us)'
+    - 'right (?:now|away)'
+    - 'thank you(?: (?:so|very) much)?'
+    - '(?:many )?thanks(?: a (?:lot|million|bunch|ton)| (?:so|very) much| in advance)?'
+    - 'cheers \w+(?= \.|$)'
+    - 'i (?:guess|think|suppose)'
+    - 'comes?(?= first| last| next)'
+    - 'keep(?: on)?(?= \w+ing )'
+- 'perform':
+    - '(?:would|will) it(?: be)?(?= to)'
+    - '(?:go|run|work|walk) through(?= the| all| a)'
+    - 'all (?:of )?the steps (?:of|for|in)'
+- ', \1':
+    - 'the (first|last|final|next)(?: step| thing)?(?: to do)? is(?: to)?'
+- 'you grab':
+    - '(?<=once )(?:you are|youre) holding'
+    - '(?<=after )(?:you are|youre) holding'
+
+# How or how far, and other ways to say where.
+- '':
+    - '(?:a few|a couple of|several|some) (?:more )?(?:times|turns)(?= to| until| clockwise| on| down)'
+    - 'a few times'
+    - 'to (?:its |the )?full depth'
+    - 'by (?:its|the) (?:top|sides?|edges?|flats|end|middle|head)'
+    - '(?<=[a-z] )to the right(?= until| to| ,| \.|$)'
+    - '(?:for|ready for) (?:insertion|inserting|screwing|tightening|threading)(?= ,| \.|$)'
+    - '(?:(?:that|which) (?:is|was) )?(?:is )?loose(?= ,)'
+    - '(?:so (?:that )?|until )(?:its|it(?: is)?|they(?: are)?)(?: (?:\w+ly|right|just|sits?|sitting|rests?|resting|hovers?|hovering|ends up|goes|lands|travels))*(?= (?:on|onto|over|above|in|into|inside|down) (?:top|the|its))'
+- 'above':
+    - '(?:in|into) (?:alignment|line) with'
+    - 'where(?= the \w+ is)'
+- 'off':
+    - 'clear of'
+- '':
+    - '(?:and )?keep (?:a )?(?:hold|grip) (?:of|on) it'
+    - '(?<=it )clear'
+    - '(?:over|down|up) (?:there|here)'
+    - 'where it belongs'
+- 'pick up':
+    - 'pick out(?= the| an?)'
+- 'after':
+    - '(?<!^)(?<!, )(?<!and )having(?= (?:first |already )?\w+ed )'
+- '':
+    - 'to rest(?= on)'
+- 'above':
+    - 'so (?:that )?it (?:lines up|aligns|is lined up|is aligned|is cent(?:er|r)ed) (?:with|on|over)'
+    - '(?:so (?:that )?|until )its (?:lined up|aligned) with'
+- '':
+    - '(?<=nut )(?:(?:that |which )?(?:you|youve|i) (?:have |just |already )*(?:picked up|grabbed|lifted|took|hold|placed|put|aligned))'
+    - '(?<=peg )(?:(?:that |which )?(?:you|youve|i) (?:have |just |already )*(?:picked up|grabbed|lifted|took|hold|placed|put|aligned))'
+    - '(?<=pin )(?:(?:that |which )?(?:you|youve|i) (?:have |just |already )*(?:picked up|grabbed|lifted|took|hold|placed|put|aligned))'
+    - 'from (?:above|the (?:side|top))'
+- 'to':
+    - 'so (?:that )?you can'
+    - 'in order to'
+- '':
+    - 'nothing (?:more|else)'
+    - '(?:thats|that is) (?:all|it)(?= ,| \.|$)'
+- 'perform':
+    - '(?:every|each) step (?:of|in)'
+- 'and':
+    - '(?<=nut )an(?= \w+ it)'
+    - '(?<=peg )an(?= \w+ it)'
+    - '(?<=up )an(?= \w+ it)'
+- 'the':
+    - 'he(?= nut| bolt| peg| hole)'
+- 'press':
+    - '(?:press|push) fit'
+- 'pick and place':
+    - '(?:an?|the) pick (?:and )?place(?: task| operation| step)?(?: with| on| of| for)?'
+- '\1':
+    - 'the (pick|place|screw|insert) (?:step|skill|action)(?: with| on| of| for)?'
+- 'after':
+    - 'following(?= \w+(?:ment|ion|ing) | the \w+ (?:\w+ment|pickup))'
+- '':
+    - '(?:one (?:after|by) (?:the other|another|one)|one at a time|in (?:turn|sequence)|(?:from )?(?:start|beginning) to (?:finish|end)|end to end|from scratch)'
+    - 'all the way'
+    - 'the (?:whole|rest of the) way'
+    - 'as far as it (?:will go|goes|can go)'
+    - '(?:nice|good) and'
+    - 'by hand'
+    - 'with care'
+    - 'as well'
+    - 'a (?:bit|little)(?! [a-z]+ (?:nut|peg))(?= ,| \.|$)'
+    - 'to spec'
+    - '(?:finger|hand)(?= tight)'
+    - 'real quick'
+    - '(?:use|using) (?:your|the) (?:gripper|fingers|hand|arm|jaws|claw)(?: to)?'
+    - '(?:that |which )?(?:you are|youre) (?:holding|carrying|gripping)'
+    - 'in front of you'
+- 'at':
+    - '(?<=\w )(?:(?:that is|thats|which is|that are) )?(?:lying|sitting|resting|standing|located) (?:on|in|at)'
+    - '(?:that is|thats|which is|that are) (?:already )?(?:on|in)'
+- 'home':
+    - '(?:in|into) (?:place|position)'
+- '':
+    - '(?:the )?(?:top|tip|end|mouth|entrance|bottom|head|length|threads?|opening|cent(?:er|re)|rim|edge|lip|middle|axis|shaft|shank|inside|entry) of(?= (?:the|its|each|a|that|both|their) )'
+    - '(?<=the )(?:bolts?|holes?) (?=threads?|opening|shaft|shank)'
+    - '(?<=bolt )(?:tip|end|top)'
+    - '(?<=bolts )(?:tip|end|top)'
+    - '(?:(?<=hole )|(?<=holes ))(?:entrance|mouth|rim|edge|axis|cent(?:er|re))'
+    - '(?<=on )top'
+- 'beside':
+    - '(?:next|close) to'
+- 'and':
+    - '(?<=nut )an(?= bolt)'
+    - '(?<=peg )an(?= hole)'
+- 'over':
+    - '(?<=move it )across'
+    - '(?<=carry it )across'
+    - '(?<=bring it )across'
+- 'apart':
+    - '(?:counter|anti) ?clockwise'
+    - 'to the left(?! \w)'
+    - 'backwards?'
+    - 'the (?:other|opposite|wrong) (?:way|direction)'
+    - 'in reverse'
+- 'the \1\2':
+    - 'one of the (\w+ )?(\w+)s'
+- '\1':
+    - '(?:a |the )?(pair|couple|both|each|all) of'
+
+# Verbs in several words.
+- 'grasp':
+    - '(?:take|taken|taking|get|getting|got|gotten|grab|grabbed|grabbing|catch|lay|have) (?:a )?(?:\w+ )?(?:hold|ahold|grip) (?:of|on)'
+    - '(?:close|wrap|clamp|get) (?:your|the) (?:gripper|fingers|hand|arm|jaws|claw) (?:on|around|round)'
+    - 'hold on ?to'
+    - '(?:grab|latch) on ?to'
+- '\2 \1':
+    - 'give ((?:\w+ ){1,3}?)(?:a|some) (?:\w+ ){0,2}?(turn|twist|spin|push|tighten|press|lift|shove)s?'
+- 'release':
+    - 'let (?:it |them )?go(?: of)?'
+- 'approach':
+    - '(?:go|move|reach) (?:over |out |down )?(?:to|for)(?= the| a)'
+- 'perform':
+    - 'carry out'
+    - 'take care of'
+    - 'handle'
+    - 'work on'
+    - 'run(?= (?:\w+ ){1,7}(?:task|job|assembly|skill|routine|sequence|procedure|operation|insertion)\b)'
+- 'tighten \1':
+    - 'do ((?:the \w+ |the \w+ \w+ |it |them )?)up'
+- 'repeat':
+    - '(?:(?:do|repeat) (?:the same(?: thing)?|that|this|it(?= again| for| with)|the process)(?: again)?|repeat|likewise|same again|same)(?= for| with| on| ,| \.|$)'
+- ', repeat':
+    - 'two times'
+    - 'twice'
+- 'and':
+    - 'n'
+- 'pick up':
+    - 'pickup(?= the| a| it| both| that| them| two| nut| peg)'
+- '\1to':
+    - '(in|on) to'
+- 'on':
+    - '(?:ontop|onto|atop) of'
+
+- 'tighten':
+    - 'snug(?= up| down| the| it)'
+- 'align':
+    - 'square(?= the| it| up)'
+- 'and':
+    - '(?<=, )which(?= you)'
+- '\1':
+    - 'get ((?:\w+ ){1,6}(?:assembly|task|job)) (?:done|finished|completed)'
+- '\2 \1':
+    - '^((?:the )?\w+ and (?:the )?\w+) , (assemble|join|mate)(?= \.|$)'
+
+# Order.
+- 'then':
+    - '(?:after|once|when) (?:that is|thats|you are|youre|its|it is) (?:done|finished)(?= ,| \.|$)'
+    - '(?:once|when) (?:done|finished)'
+    - '(?:after|following) (?:that|which|this)(?! nut| peg)'
+    - 'followed by'
+    - 'after(?= ,| \.|$)'
+- 'first':
+    - '(?:before|prior to) (?:that|this|doing (?:so|that|this)|you do(?: that| so| this)?|anything else)(?! nut| peg)'
+    - 'first of all'
+    - 'to (?:start|begin)(?: with)?(?= ,)'
+- ', first':
+    - '(?:start|begin|starting|beginning)(?: off)? (?:by|with)'
+- ', finally':
+    - '(?:finish|end|finishing|ending)(?: off| up)? (?:by|with)'
+    - 'last of all'
+    - 'at the end'
+- 'before':
+    - 'prior to'
+    - 'ahead of'
+- 'once':
+    - 'as soon as'
+    - 'now that'
+    - '^having'
+    - '(?<=, )having'
+- 'until':
+    - 'so that'
+    - 'so(?= it| its| they| the)'
+- ',':
+    - '(?:step )?[1-9] [.,](?= [a-z])'
+    - 'firstly'
+    - 'secondly'
+    - 'thirdly'
+    - '(?:second|third) ,'
+    - 'step (?:one|two|three|[1-9])'
