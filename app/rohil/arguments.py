@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, validate
+from rohil_workcell.files import AnyCase, Model, RelativePath, Section, WholeNumber, validate
 
 Robot = Annotated[Literal["sim", "real"], AnyCase]
 TeleopName = Annotated[Literal["spacemouse", "keyboard", "console", "scripted", "none"], AnyCase]
@@ -55,6 +55,10 @@ class Arguments(Section):
 
 
 def parse_arguments(words: Sequence[str]) -> Arguments:
+    return parse_launch_words(words, Arguments)
+
+
+def parse_launch_words(words: Sequence[str], model: type[Model]) -> Model:
     """From `name:=value` words."""
     given: dict[str, str] = {}
     for word in words:
@@ -63,4 +67,4 @@ def parse_arguments(words: Sequence[str]) -> Arguments:
             raise InputError(f"launch arguments: {word!r} is not of the form name:=value")
         if given.setdefault(name, value) != value:
             raise InputError(f"launch arguments: {name} is given twice")
-    return validate(Arguments, given, "launch arguments")
+    return validate(model, given, "launch arguments")

@@ -14,6 +14,7 @@ from rohil_policies.hil.recipes import RECIPES, Recipe, Training
 from rohil_policies.hil.restart import roll_back
 from rohil_sim.lighting.conditions import Lighting, load_lights
 from rohil_sim.scenes import scene_for
+from rohil_workcell.assembly.jobs import TASK as ASSEMBLY
 from rohil_workcell.bench import Bench, load_bench
 from rohil_workcell.devices import Mount
 from rohil_workcell.errors import InputError
@@ -59,7 +60,14 @@ class Setup(BaseModel, frozen=True):
         return mounts
 
 
-class Plan(Setup, frozen=True):
+class GraphSetup(Setup, frozen=True):
+    """What the devices' nodes need of any launch's plan."""
+
+    stepped: bool
+    """Simulated time passes only when the actor asks."""
+
+
+class Plan(GraphSetup, frozen=True):
     """What every process of one launch agrees on."""
 
     mode: Mode
@@ -68,8 +76,6 @@ class Plan(Setup, frozen=True):
     steps: int
     episodes: int | None
     checkpoint: int | None
-    stepped: bool
-    """Simulated time passes only when the actor asks."""
     as_json: bool = False
 
 
@@ -114,7 +120,7 @@ def check_devices(setup: Setup, bench_file: Path | None) -> None:
     setup.mounts()  # Loads each calibration, which refuses another camera's.
     if bench.markers and not any(camera.calibration for camera in bench.cameras.values()):
         raise InputError(f"{where}: markers need a camera with a calibration")
-    if not real:
+    if not real and setup.task != ASSEMBLY:
         scene_for(setup.task)
     for library in ["franky", "pyrealsense2"] * real + ["pyspacemouse"] * (setup.teleop == "spacemouse"):
         if find_spec(library) is None:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml
+from rohil_workcell.pose import Pose
 from rohil_workcell.task import Name, Placement, Position
 
 SIMULATED_BENCH = Path(__file__).parent / "benches" / "simulator.yaml"
@@ -39,6 +40,11 @@ class Marker(Section):
     id: int = Field(ge=0, le=49)
     size_m: float = Field(gt=0, le=1)
     """The side of its black square."""
+    object: Placement | None = None
+    """The object's own frame, in the marker's. Without it, the two are the same."""
+
+    def object_at(self, marker: Pose) -> Pose:
+        return marker @ self.object.pose if self.object else marker
 
 
 class SimulatedCamera(Section):

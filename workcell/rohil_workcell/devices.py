@@ -37,6 +37,8 @@ class ArmCommand:
     target: Pose | None = None
     """In the base frame. None holds the tool where it is."""
     grip: Grip = Grip.STAY
+    speed_share: float = 1.0
+    """Of the speed limits. It can only lower them."""
 
 
 class ArmDriver(Protocol):

@@ -98,6 +98,7 @@ class SafeArm:
         self._driver, self._limits, self._now = driver, limits, now
         self._fault, self._stopped = DISARMED, False
         self._goal: Pose | None = None
+        self._speed_share = 1.0
         self._setpoint: Pose | None = None
         self._commander = ""
         self._commanded_at = -math.inf
@@ -136,6 +137,7 @@ class SafeArm:
             return
         if command.target is not None:
             self._goal = self._limits.clamp(command.target)
+            self._speed_share = min(command.speed_share, 1.0) if command.speed_share > 0 else 0.0
         elif self._goal is not None:
             self._hold()
         if command.grip != Grip.STAY:
@@ -175,7 +177,8 @@ class SafeArm:
         if self._setpoint is None or not (state.pose.is_finite() and np.isfinite(state.twist).all()):
             return
         if self._goal is not None:
-            self._setpoint = self._setpoint.towards(self._goal, limits.speed_m_s * TICK_S, limits.turn_rad_s * TICK_S)
+            seconds = self._speed_share * TICK_S
+            self._setpoint = self._setpoint.towards(self._goal, limits.speed_m_s * seconds, limits.turn_rad_s * seconds)
         # Holding too: an arm that someone pushes away must not spring back.
         self._setpoint = limits.leashed(self._setpoint, state)
         self._driver.set_target(self._setpoint)

@@ -75,7 +75,7 @@ class RosArm:
         return convert.stamp_of(self._newest)
 
     def now(self) -> float:
-        return self.stamp if self._process.plan.stepped else time.time()
+        return self.stamp if self._process.setup.stepped else time.time()
 
     def state(self) -> ArmState:
         state = convert.to_state(self._newest)
@@ -89,7 +89,7 @@ class RosArm:
     def enable(self) -> None:
         request = srv.EnableArm.Request(commander=self._commander)
         # One press is one try. A repeat could arm the robot long after the operator has walked up to it.
-        response = self._enable.once(request, ENABLE_S) if self._process.plan.attended else self._enable(request)
+        response = self._enable.once(request, ENABLE_S) if self._process.setup.attended else self._enable(request)
         if response is None:
             raise DeviceError("the arm's node did not answer")
         self._newest = response.state
@@ -178,7 +178,7 @@ class RosTeleop:
     """The teleop node's device, if there is one, and the console."""
 
     def __init__(self, process: Process, clock: Clock) -> None:
-        self._process, self._clock, teleop = process, clock, process.plan.teleop
+        self._process, self._clock, teleop = process, clock, process.setup.teleop
         self._cues = topics.CUE.publisher(process.node)
         self._device = None if teleop in ("none", "console") else RosJoy(process, topics.JOY, clock.now)
         self.console = RosJoy(process, topics.CONSOLE_JOY, time.time)
@@ -187,7 +187,7 @@ class RosTeleop:
     def read(self, cue: Cue) -> OperatorInput:
         now, device = self._clock.now(), self._device
         self._cues.publish(msg.Cue(header=convert.header(now), role=cue.role.value, text=cue.text))
-        if device and self._process.plan.stepped:
+        if device and self._process.setup.stepped:
             self._process.spin_until(lambda: device.heard_at > now - 1e-6)
         return self._station.over(device.take() if device else OperatorInput(), self.console.take())
 
@@ -196,10 +196,10 @@ class RosSpectator:
     """Tells the console what happens. While a person has a hand in it, stepped time is slowed to the wall's."""
 
     def __init__(self, process: Process, console: RosJoy, cameras: Iterable[Camera] = ()) -> None:
-        node, plan = process.node, process.plan
+        node, setup = process.node, process.setup
         self._activity, self._confidence = topics.ACTIVITY.publisher(node), topics.CONFIDENCE.publisher(node)
         self._outcome, self._console, self._cameras = topics.OUTCOME.publisher(node), console, cameras
-        self._pace = WallClock(plan.task.period_s, process.spin_for) if plan.stepped else None
+        self._pace = WallClock(setup.task.period_s, process.spin_for) if setup.stepped else None
 
     def ticked(self, activity: Activity) -> None:
         if self._activity.get_subscription_count():
@@ -230,27 +230,27 @@ class RosScene:
         self._reset(srv.ResetScene.Request(seed=seed))
 
     def succeeded(self) -> bool:
-        oldest = self._clock.now() - (1e-6 if self._process.plan.stepped else SILENCE_S)
+        oldest = self._clock.now() - (1e-6 if self._process.setup.stepped else SILENCE_S)
         self._process.spin_until(lambda: convert.stamp_of(self._sight.message) > oldest)
         return self._sight.message.succeeded
 
 
 def ros_workcell(process: Process) -> Workcell:
-    plan, arm = process.plan, RosArm(process)
-    clock: Clock = SteppedClock(process, arm) if plan.stepped else WallClock(plan.task.period_s, process.spin_for)
+    setup, arm = process.setup, RosArm(process)
+    clock: Clock = SteppedClock(process, arm) if setup.stepped else WallClock(setup.task.period_s, process.spin_for)
     cameras = {
-        name: TriggeredCamera(process, name) if plan.stepped else RosCamera(process, f"cameras/{name}/view")
-        for name in plan.task.cameras
+        name: TriggeredCamera(process, name) if setup.stepped else RosCamera(process, f"cameras/{name}/view")
+        for name in setup.task.cameras
     }
     teleop = RosTeleop(process, clock)
     return Workcell(
         arm=arm,
         cameras=cameras,
         clock=clock,
-        task_frame=plan.bench.task_frame.pose,
-        mounts=plan.mounts(),
+        task_frame=setup.bench.task_frame.pose,
+        mounts=setup.mounts(),
         teleop=teleop,
-        attended=plan.attended,
-        scene=RosScene(process, clock) if plan.robot == "sim" else None,
+        attended=setup.attended,
+        scene=RosScene(process, clock) if setup.robot == "sim" else None,
         spectator=RosSpectator(process, teleop.console, cameras.values()),
     )

@@ -55,6 +55,10 @@ def pose_message(pose: Pose) -> geometry.Pose:
     )
 
 
+def stamped_pose(pose: Pose, stamp: float) -> geometry.PoseStamped:
+    return geometry.PoseStamped(header=header(stamp), pose=pose_message(pose))
+
+
 def to_pose(message: geometry.Pose) -> Pose:
     """What is no rotation becomes a pose that is not finite, for the safety layer to refuse."""
     quaternion = np.append(_values(message.orientation), message.orientation.w)
@@ -95,12 +99,13 @@ def command_message(command: ArmCommand, stamp: float, commander: str, sequence:
         has_target=command.target is not None,
         target=pose_message(command.target or Pose()),
         grip=int(command.grip),
+        speed_share=command.speed_share,
     )
 
 
 def to_command(message: msg.ArmCommand) -> ArmCommand:
     grip = Grip(message.grip) if abs(message.grip) == 1 else Grip.STAY
-    return ArmCommand(to_pose(message.target) if message.has_target else None, grip)
+    return ArmCommand(to_pose(message.target) if message.has_target else None, grip, message.speed_share)
 
 
 def frame_messages(frame: Frame, camera: str) -> tuple[Image, Image, CameraInfo]:

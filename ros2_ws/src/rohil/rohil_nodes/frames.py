@@ -19,7 +19,7 @@ def publish_camera_mounts(process: Process) -> None:
     node, parents = process.node, {"tool": convert.TOOL_FRAME, "base": convert.BASE_FRAME}
     mounts = [
         _transform(mount.pose, time.time(), parents[mount.fixed_to], convert.optical_frame(name))
-        for name, mount in process.plan.mounts().items()
+        for name, mount in process.setup.mounts().items()
         if mount.pose
     ]
     Topic("tf_static", TFMessage).publisher(node).publish(TFMessage(transforms=mounts))

@@ -3,8 +3,6 @@
 from collections import deque
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
-
 from rohil_calibration.calibration import load_calibration
 from rohil_calibration.markers import MarkerTracker
 from rohil_nodes import conversions as convert
@@ -17,7 +15,7 @@ MAX_MISMATCH_S = 0.03
 
 
 def main(process: Process) -> None:
-    bench, states = process.plan.bench, deque[Any](maxlen=100)
+    bench, states = process.setup.bench, deque[Any](maxlen=100)
     markers = {name: (marker.id, marker.size_m) for name, marker in bench.markers.items()}
     publishers = {name: topics.OBJECT_POSE.of(name).publisher(process.node) for name in markers}
     trackers = {
@@ -36,6 +34,4 @@ def main(process: Process) -> None:
             if min(mismatches) <= MAX_MISMATCH_S:
                 tool = convert.to_pose(states[mismatches.index(min(mismatches))].pose)
                 for name, pose in tracker.locate(frame, tool).items():
-                    publishers[name].publish(
-                        PoseStamped(header=convert.header(frame.stamp), pose=convert.pose_message(pose))
-                    )
+                    publishers[name].publish(convert.stamped_pose(bench.markers[name].object_at(pose), frame.stamp))

@@ -9,8 +9,8 @@ from rohil_workcell.safety import TICK_S, Limits
 
 
 def main(process: Process) -> None:
-    plan = process.plan
-    with open_panda(plan, Limits.of(plan.task, plan.bench.task_frame.pose)) as arm:
+    setup = process.setup
+    with open_panda(setup, Limits.of(setup.task, setup.bench.task_frame.pose)) as arm:
         server = ArmServer(process.node, arm, time.time)
 
         def tick() -> None:

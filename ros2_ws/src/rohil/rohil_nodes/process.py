@@ -14,7 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from rohil_msgs import msg
 
 from rohil.graph import PLAN_VARIABLE
-from rohil.plan import Plan
+from rohil.plan import GraphSetup, Plan
 from rohil_nodes import topics
 
 HEARTBEAT_S = 0.5
@@ -28,6 +28,10 @@ class Process:
         self._executor = SingleThreadedExecutor(context=node.context)
         self._executor.add_node(node)
         self._heartbeats, self._last_beat = topics.HEARTBEAT.publisher(node), (time.monotonic(), time.process_time())
+
+    @cached_property
+    def setup(self) -> GraphSetup:
+        return GraphSetup.model_validate_json(os.environ[PLAN_VARIABLE])
 
     @cached_property
     def plan(self) -> Plan:

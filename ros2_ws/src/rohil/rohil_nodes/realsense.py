@@ -9,8 +9,8 @@ POLL_S = 0.005
 
 
 def main(process: Process) -> None:
-    with open_realsenses(process.plan) as cameras:
-        servers = {name: CameraServer(process.node, name, process.plan.task.cameras.get(name)) for name in cameras}
+    with open_realsenses(process.setup) as cameras:
+        servers = {name: CameraServer(process.node, name, process.setup.task.cameras.get(name)) for name in cameras}
         publish_camera_mounts(process)
         sent: dict[str, float] = {}
         while True:

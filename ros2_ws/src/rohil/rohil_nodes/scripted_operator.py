@@ -12,15 +12,15 @@ REPEAT_S = 0.02
 
 
 def main(process: Process) -> None:
-    plan, node = process.plan, process.node
-    operator, joy = ScriptedOperator(plan.task, plan.seed), topics.JOY.publisher(node)
+    setup, node = process.setup, process.node
+    operator, joy = ScriptedOperator(setup.task, setup.seed), topics.JOY.publisher(node)
     cue, sight = topics.Latest(node, topics.CUE), topics.Latest(node, topics.SIGHT)
     response = OperatorInput()
-    if not plan.stepped:
+    if not setup.stepped:
         node.create_timer(REPEAT_S, lambda: joy.publish(joy_message(response, time.time())))
     while True:
         process.spin_until(lambda: cue.message and stamp_of(sight.message) >= stamp_of(cue.message))
         response = operator.respond(Role(cue.message.role), to_sight(sight.message))
-        if plan.stepped:
+        if setup.stepped:
             joy.publish(joy_message(response, stamp_of(cue.message)))
         cue.message = None

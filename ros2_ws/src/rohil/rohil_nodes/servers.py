@@ -13,7 +13,7 @@ from rohil_nodes import topics
 from rohil_workcell.devices import Frame
 from rohil_workcell.errors import DeviceError
 from rohil_workcell.panda import JOINT_NAMES
-from rohil_workcell.safety import COMMAND_TIMEOUT_S, DISARMED, SafeArm
+from rohil_workcell.safety import COMMAND_TIMEOUT_S, DISARMED, STOPPED, SafeArm
 from rohil_workcell.task import View
 from rohil_workcell.views import crop
 
@@ -40,6 +40,12 @@ class ArmServer:
         topics.STOP.subscribe(node, self._stop)
         topics.ENABLE_ARM.serve(node, self._enable)
         topics.TARE.serve(node, self._tare)
+
+    def serve_instead(self, arm: SafeArm) -> None:
+        """That of a simulated world built anew. A person's stop holds for it too."""
+        if self._arm.state().fault == STOPPED:
+            arm.stop()
+        self._arm = arm
 
     def publish(self) -> None:
         state = self._state_message()

@@ -16,10 +16,10 @@ CUE_LASTS_S = 1.0
 
 
 def main(process: Process) -> None:
-    plan, node = process.plan, process.node
-    with closing(Station(plan.bench.operator_facing_deg, spacemouse=plan.teleop == "spacemouse")) as station:
+    setup, node = process.setup, process.node
+    with closing(Station(setup.bench.operator_facing_deg, spacemouse=setup.teleop == "spacemouse")) as station:
         joy, cue = topics.JOY.publisher(node), topics.Latest(node, topics.CUE)
-        cameras = [RosCamera(process, f"cameras/{name}/view") for name in plan.task.cameras]
+        cameras = [RosCamera(process, f"cameras/{name}/view") for name in setup.task.cameras]
 
         def draw() -> None:
             asked = (

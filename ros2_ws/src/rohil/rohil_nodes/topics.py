@@ -96,3 +96,14 @@ STEP = Topic("sim/step", UInt64)
 TRIGGER = Topic("cameras/{}/trigger", Empty)
 SIGHT = Topic("sim/sight", msg.Sight)
 RESET_SCENE = Service("sim/reset_scene", srv.ResetScene)
+STAGE_JOB = Service("sim/stage_job", srv.StageJob)
+SIMULATED_OBJECT = replace(OBJECT_POSE, latched=True)
+"""In stepped time, a pose that is missed never comes again."""
+
+# Other programs call these, so they lie outside the graph's namespace.
+SKILLS = "/rohil/skills"
+FIND_SKILLS = Service(f"{SKILLS}/find", srv.FindSkills)
+LIST_SKILLS = Service(f"{SKILLS}/list", srv.ListSkills)
+ADD_SKILL = Service(f"{SKILLS}/add", srv.AddSkill)
+GET_ACTION = Service(f"{SKILLS}/act", srv.GetAction)
+EXECUTE_SKILL, LEARN_SKILL = f"{SKILLS}/execute", f"{SKILLS}/learn"

@@ -5,3 +5,4 @@ uint64 sequence
 bool has_target              # Without a target, the arm holds.
 geometry_msgs/Pose target    # In the base frame.
 int8 grip                    # -1 closes, 1 opens, 0 leaves the gripper as it is.
+float64 speed_share 1.0      # Of the speed limits, up to 1.
