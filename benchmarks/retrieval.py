@@ -7,6 +7,7 @@ Both sets of commands are model-written. Only totals are printed, so that the he
 
 import csv
 import itertools
+import os
 import re
 import sys
 import tempfile
@@ -14,12 +15,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from unittest.mock import patch
 
 from harness import percentiles_ms, report
 from scipy.stats import binomtest
 
 from rohil_policies.skills.card import Skill
-from rohil_policies.skills.retrieval import Retriever
+from rohil_policies.skills.retrieval import Retriever, glossary
 from rohil_policies.skills.retrieval.assembly import ACTIONS
 from rohil_policies.skills.retrieval.sbert import encode
 from rohil_policies.skills.space import SkillSpace
@@ -121,10 +123,13 @@ def timed(work: Callable[[], object]) -> float:
 def main(name: str = "held_out") -> None:
     commands = read_commands(COMMANDS / f"{name}.csv")
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"  # So that the first start finds no stored vectors.
         space = SkillSpace(Path(folder))
         add_taught(space, TAUGHT if name == "tuning" else {})
         retriever = Retriever(space)
         accuracy("ours", lambda text: [match.skill for match in retriever.find(text)], commands)
+        with patch.dict(glossary.MIN_COSINE, dict.fromkeys(glossary.MIN_COSINE, 2.0)):
+            accuracy("listed words only", lambda text: [match.skill for match in retriever.find(text)], commands)
         accuracy("plain cosine", plain_cosine(space), commands)
         speed(Path(folder), [text for text, _, _ in commands])
 

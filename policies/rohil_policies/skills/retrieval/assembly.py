@@ -52,11 +52,11 @@ def read_requests(clause: Clause, glossary: Glossary, scenes: set[str]) -> list[
             places.append(phrase)
         else:  # "put them both on"
             things[0] = replace(things[0], determiners=things[0].determiners + phrase.determiners)
-    if not all(_is_plainly_described(phrase, glossary) for phrase in (*things, *places)):
-        return []
     requests = [_request(thing, replace(clause, phrases=tuple(places)), glossary, scenes) for thing in things]
     understood = [request for request in requests if request]
     if len(understood) < len(requests) or len(requests) > 2:
+        return []
+    if not all(_is_plainly_described(phrase, glossary) for phrase in (*things, *places)):
         return []
     both_alike = len(understood) == 2 and understood[0].scene == understood[1].scene
     return [replace(understood[0], parts=2)] if both_alike else understood

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+import numpy as np
+
 from rohil_policies.skills.card import Skill
 from rohil_policies.skills.retrieval.assembly import named_scenes, read_requests
 from rohil_policies.skills.retrieval.clause import Clause
@@ -12,6 +14,9 @@ from rohil_policies.skills.retrieval.sbert import Vectors
 from rohil_policies.skills.retrieval.steps import TAKING
 from rohil_policies.skills.retrieval.wording import split_words
 from rohil_policies.skills.space import FIRST_USER_ID
+
+SHIPPED_HEAD_START = 0.05
+"""How much nearer to a clause a user's description must be than a shipped skill's."""
 
 
 class Catalogue:
@@ -35,7 +40,14 @@ class Catalogue:
         self._arrange()
 
     def doing(self, scene: str | None, actions: tuple[str, ...]) -> list[Skill]:
+        """Best first."""
         return self._doing.get((scene, actions), [])
+
+    def nearest_basic(self, scene: str | None, action: str, text: str) -> Skill | None:
+        if not (skills := self.doing(scene, (action,))):
+            return None
+        rows, head_starts = self._basic[scene, action]
+        return skills[(rows @ self._vectors[text] + head_starts).round(4).argmax()]
 
     def shipped_in(self, scene: str) -> list[Skill]:
         return [skill for skill in self._skills if skill.id < FIRST_USER_ID and skill.scene == scene]
@@ -55,6 +67,12 @@ class Catalogue:
             self._doing[skill.scene, skill.actions].append(skill)
             self._quoted[" ".join(words)].append(skill)
             descriptions += own
+        self._basic: dict[tuple[str | None, str], tuple[np.ndarray, np.ndarray]] = {}
+        for (scene, actions), skills in self._doing.items():
+            skills.sort(key=rank, reverse=True)
+            if len(actions) == 1:
+                head_starts = np.array([SHIPPED_HEAD_START * (skill.id < FIRST_USER_ID) for skill in skills])
+                self._basic[scene, actions[0]] = self._vectors.keep([one.description for one in skills]), head_starts
         self.descriptions = Descriptions(descriptions, self._vectors, self._glossary)
 
     def _only_names_assembly_steps(self, description: Description) -> bool:

@@ -128,7 +128,7 @@ def _clause(segment: Segment, names: Container[str]) -> Clause:
 def _with_things_named(clauses: list[Clause]) -> list[Clause]:
     """`it`, or no thing at all, is the thing last named, or else the next."""
     named = {at: clause.thing for at, clause in enumerate(clauses) if clause.thing and _names_it(clause)}
-    result = []
+    result: list[Clause] = []
     for at, clause in enumerate(clauses):
         stands_in = not clause.thing.words if clause.thing else listed("verb", clause.verb) and not clause.is_job
         if named and stands_in and clause.verb:

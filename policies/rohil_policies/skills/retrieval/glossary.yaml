@@ -60,7 +60,7 @@ modifier:
     wooden, nylon, stainless, shiny, smooth, threaded, matching, corresponding, mating, loose, spare, new, nearest,
     closest, left, right, upright, vertical, waiting, empty, open, target, fixed, correct, proper, same, own, wing,
     lock, flange, dowel, locating, alignment, guide, six, sided, shaped, mm, size, work, parts, respective, single,
-    oak, chrome, knurled, metric, dirty, tapered, chamfered, remaining, assembly, test, last, mounting, fastening,
+    oak, chrome, knurled, metric, dirty, tapered, chamfered, remaining, test, last, mounting,
     held, grasped, drilled, receiving, exposed, available, free, standing, starting, end, robot, machine, tight, snug
   other: >-
     pistachio, hazel, almond, peanut,

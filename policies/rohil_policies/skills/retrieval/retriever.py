@@ -6,20 +6,18 @@ from dataclasses import dataclass, replace
 
 from rohil_policies.skills.card import MAX_TEXT_CHARACTERS, Skill
 from rohil_policies.skills.retrieval.assembly import named_scenes, read_requests
-from rohil_policies.skills.retrieval.catalogue import Catalogue
+from rohil_policies.skills.retrieval.catalogue import SHIPPED_HEAD_START, Catalogue
 from rohil_policies.skills.retrieval.clause import Clause
 from rohil_policies.skills.retrieval.command import read_command
-from rohil_policies.skills.retrieval.descriptions import MIN_COSINE, rank
-from rohil_policies.skills.retrieval.glossary import Glossary, as_text, listed
+from rohil_policies.skills.retrieval.descriptions import MIN_COSINE, texts_of
+from rohil_policies.skills.retrieval.glossary import Glossary, as_text, listed, listed_sense
 from rohil_policies.skills.retrieval.plan import Plan, Step
 from rohil_policies.skills.retrieval.sbert import Vectors, encode
 from rohil_policies.skills.retrieval.spelling import corrected
 from rohil_policies.skills.retrieval.wording import ANOTHER, split_words
-from rohil_policies.skills.space import FIRST_USER_ID, SkillSpace
+from rohil_policies.skills.space import SkillSpace
 from rohil_workcell.errors import InputError
 
-SHIPPED_HEAD_START = 0.05
-"""How much nearer to a clause a user's description must be than a shipped skill's."""
 SAME_MEANING = 0.9
 """The cosine from which a description may take over a clause that also reads as an assembly step."""
 
@@ -61,7 +59,7 @@ class Retriever:
             if len({step.scene for step in steps}) != 1 or steps[0].scene is None:
                 return None
             alike = self._catalogue.doing(steps[0].scene, tuple(step.action for step in steps))
-            return max(alike, key=rank, default=None)
+            return next(iter(alike), None)
 
     def _steps(self, text: str) -> list[Step]:
         _check(text)
@@ -108,11 +106,7 @@ class Retriever:
             return len(described[0].clauses)
         if requests:
             return int(all(plan.add_request(request, clause) for request in requests))
-        return int(self._is_courtesy(clause))
-
-    def _is_courtesy(self, clause: Clause) -> bool:
-        names_a_part = named_scenes([replace(clause, thing=None) if clause.inherited else clause])
-        return not names_a_part and self._glossary.sense("remark", clause.said) == "courtesy"
+        return int(_may_be_remark(clause) and self._glossary.sense("remark", clause.said) == "courtesy")
 
     def _ends_well(self, clause: Clause) -> bool:
         return not clause.outcome or self._glossary.sense("outcome", clause.outcome) == "done"
@@ -124,17 +118,11 @@ class Retriever:
     def _source(self, step: Step) -> Match | None:
         if step.skill and len(step.skill.actions) <= 1:
             return Match(step.skill, self._score(step.skill, step))
-        matches = [
-            Match(skill, self._score(skill, step)) for skill in self._catalogue.doing(step.scene, (step.action,))
-        ]
-        return max(matches, key=_preference, default=None)
+        skill = self._catalogue.nearest_basic(step.scene, step.action, step.text)
+        return Match(skill, self._score(skill, step)) if skill else None
 
     def _score(self, skill: Skill, step: Step) -> float:
         return round(float(self._vectors[skill.description] @ self._vectors[step.text]), 4)
-
-
-def _preference(match: Match) -> tuple[float, ...]:
-    return match.score + SHIPPED_HEAD_START * (match.skill.id < FIRST_USER_ID), *rank(match.skill)
 
 
 def _only_skill(steps: list[Step]) -> Skill | None:
@@ -151,14 +139,27 @@ def _repeated(clause: Clause) -> Clause | None:
     return clause if is_bare and clause.thing and ANOTHER.intersection(clause.thing.determiners) else None
 
 
+def _may_be_remark(clause: Clause) -> bool:
+    """It neither names a part nor handles one."""
+    handles = listed_sense("verb", clause.verb) not in (None, "other")
+    return not handles and not named_scenes([replace(clause, thing=None) if clause.inherited else clause])
+
+
 def _likely_needed(clause: Clause) -> list[str]:
     """A guess at what will be embedded, since each further pass costs as much as three more texts."""
     texts = [clause.text, clause.outcome]
     if clause.verb and not listed("verb", clause.verb):
         texts.append(as_text("motion" if clause.phrases else "verb", clause.verb))
-    for words in (phrase.words for phrase in clause.all_phrases if phrase.words):
+    if named_scenes([replace(clause, phrases=())]) or not clause.thing:
+        words = (word for phrase in clause.all_phrases for word in phrase.words)
         texts += [word for word in words if not any(listed(role, word) for role in ("part", "place", "modifier"))]
-    if not named_scenes([clause]) and (clause.inherited or not clause.thing):
+    else:
+        texts = [
+            *texts_of(clause),
+            clause.outcome,
+            *(word for word in clause.thing.words[-1:] if not listed("part", word)),
+        ]
+    if _may_be_remark(clause):
         texts.append(clause.said)
     return [text for text in texts if text]
 
