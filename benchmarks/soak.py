@@ -1,6 +1,7 @@
 """Teach in real time while nodes are killed and the disk fills up. Example:
 
 mkdir /tmp/disk && sudo mount -t tmpfs -o size=3g tmpfs /tmp/disk
+cp -r runs/demo /tmp/disk/run  # Or it starts with the demonstrations.
 python benchmarks/soak.py /tmp/disk
 """
 
@@ -100,7 +101,8 @@ class Soak:
         for name, (early, late) in memory.items():
             if late > early * (1 + MAX_GROWTH) + (name == "learner") * practised * REPLAY_MB_PER_STEP:
                 self.fault(f"{name} grew from {early} to {late} MB")
-        return {"calm_minutes": round(seconds / 60, 1), "steps_between": practised, "early_and_late_mb": memory}
+        lasted = round((time.monotonic() - started) / 60, 1)
+        return {"calm_minutes": lasted, "steps_between": practised, "early_and_late_mb": memory}
 
     def check_files(self) -> None:
         """Every episode is as it first was, and every file opens."""
@@ -165,7 +167,9 @@ def main(disk: Path, minutes: float = 60, seed: int = 0) -> None:
         share_s = (started + 60 * minutes * (1 - CALM_SHARE) - time.monotonic()) / (len(mishaps) - done)
         soak.suffer(mishap, max(share_s, 10) * soak.random.uniform(0.05, 1.8))
         print(f"{(time.monotonic() - started) / 60:.1f} min: {mishap}, {len(soak.digests)} episodes", file=sys.stderr)
-    memory = soak.stay_calm(max(started + 60 * minutes - time.monotonic(), 60 * minutes * CALM_SHARE))
+    calms, end = [], max(started + 60 * minutes, time.monotonic() + 60 * minutes * CALM_SHARE)
+    while not calms or end - time.monotonic() > STOPS_WITHIN_S:  # Again, if it ends by itself.
+        calms.append(soak.stay_calm(end - time.monotonic()))
     if leftovers := [path.name for path in soak.run.path.rglob("*.partial")]:
         soak.fault(f"left behind: {leftovers}")
     recent = [Episode.read(path, observations=False, record=False) for path in soak.run.recorded()[-20:]]
@@ -177,7 +181,7 @@ def main(disk: Path, minutes: float = 60, seed: int = 0) -> None:
         checked=rohil("data", "check", soak.run.path),
         unaided_of_last_20=sum(episode.succeeded and not episode.operator.any() for episode in recent),
         killed_while_writing=soak.killed_while_writing,
-        **memory,
+        **max(calms, key=lambda calm: calm["calm_minutes"]),
         faults=soak.faults,
     )
     sys.exit(bool(soak.faults))

@@ -11,7 +11,7 @@ from rohil.console.controls import Controls, Keys
 from rohil.console.curves import MAX_POINTS, curves
 from rohil_workcell.devices import Button, OperatorInput, Outcome, Role
 from rohil_workcell.env import WorkcellEnv
-from rohil_workcell.safety import STOPPED
+from rohil_workcell.safety import SILENT, STOPPED
 from rohil_workcell.teleop import SecondStation
 
 DOWN = np.array([0, 0, 0.5, 0, 0, 0])
@@ -57,6 +57,17 @@ def test_a_stop_outlasts_go_and_recovering_from_it_moves_nothing(during):
     assert {state.fault for state in waits[:20]} == {STOPPED}
     assert {state.fault for state in waits[22:]} == {""}
     assert waits[5].pose.distance_to(waits[-1].pose)[0] < 2e-4
+
+
+def test_an_unattended_reset_outlasts_an_arm_that_falls_silent_again_and_again():
+    env = unattended(person := Person())
+    hiccups = iter(range(4))
+    person.on_read = lambda cue: (
+        cue.role == Role.RESET and next(hiccups, None) is not None and env.cell.arm.trip(SILENT)
+    )
+    env.reset()
+    assert sum(cue.text == SILENT for cue in person.cues) >= 3
+    assert not env.cell.arm.state().fault
 
 
 def test_an_optional_console_pauses_only_if_it_is_lost_while_it_steers():

@@ -28,6 +28,7 @@ MAX_LEASH_M = 0.01
 IMPACT_NS_PER_M = 250.0
 """Peak force per unit of speed when the tool meets a stiff fixture."""
 DISARMED = "the arm is not armed yet"
+SILENT = "the arm's node is silent"
 STOPPED = "the arm is stopped until someone recovers it at the console"
 
 

@@ -30,6 +30,7 @@ from rohil_workcell.devices import (
     Role,
 )
 from rohil_workcell.errors import DeviceError
+from rohil_workcell.safety import SILENT
 from rohil_workcell.teleop import SILENCE_S, Presses, SecondStation, is_steering
 
 PACED_S = 3.0
@@ -80,7 +81,7 @@ class RosArm:
     def state(self) -> ArmState:
         state = convert.to_state(self._newest)
         silent = self.now() - state.stamp > SILENCE_S
-        return replace(state, fault=state.fault or "the arm's node is silent") if silent else state
+        return replace(state, fault=state.fault or SILENT) if silent else state
 
     def command(self, command: ArmCommand) -> None:
         self.sequence += 1
