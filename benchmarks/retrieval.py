@@ -88,13 +88,18 @@ def accuracy(method: str, find: Callable[[str], list[Skill]], commands: list[tup
     report("retrieval", method=method, fit_but_gave_other_skills=wrong_moves)
 
 
-def speed(folder: Path, texts: list[str]) -> None:
+def add_thousand(folder: Path) -> list[str]:
+    """Returns their descriptions."""
     verbs = ["Polish", "Stack", "Weigh", "Open", "Wipe", "Rinse", "Label", "Flip", "Shake", "Scan"]
     things = ["cup", "gear", "bottle", "crate", "valve", "panel", "tile", "flask", "lid", "bracket"]
     places = ["shelf", "belt", "cart", "scale", "pallet", "rack", "lathe", "counter", "trolley", "press"]
     made_up = [f"{verb} the {thing} on the {place}." for verb, thing, place in itertools.product(verbs, things, places)]
-    reworded = [text.replace(" the ", " that small ", 1).replace(" on ", " at ") for text in made_up[::9]]
     add_taught(SkillSpace(folder), {f"skill{number}": text for number, text in enumerate(made_up)})
+    return made_up
+
+
+def speed(folder: Path, texts: list[str]) -> None:
+    reworded = [text.replace(" the ", " that small ", 1).replace(" on ", " at ") for text in add_thousand(folder)[::9]]
     space = SkillSpace(folder)
     report(
         "skills()", first_ms=round(1000 * timed(space.skills)), **percentiles_ms([timed(space.skills) for _ in texts])

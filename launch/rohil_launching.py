@@ -11,7 +11,7 @@ from typing import Any
 
 from ament_index_python.packages import get_package_prefix
 from launch import LaunchContext
-from launch.actions import ExecuteProcess, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch.events.process import ProcessExited
 
 STOPPED_CLEANLY = (0, 130)
@@ -24,6 +24,11 @@ def ask_rohil(*words: str) -> Any:
     if answer.returncode:
         raise RuntimeError(answer.stderr.strip())
     return json.loads(answer.stdout)
+
+
+def declared_arguments(*command: str) -> list[DeclareLaunchArgument]:
+    arguments = ask_rohil(*command, "--arguments")
+    return [DeclareLaunchArgument(name, default_value="", description=text) for name, text in arguments.items()]
 
 
 def stop_all(ended: ProcessExited, context: LaunchContext) -> Shutdown | None:

@@ -54,6 +54,11 @@ class Arguments(Section):
     """Where the console listens, on 127.0.0.1. Default: any free port."""
 
 
+def described(model: type[Section]) -> dict[str, str | None]:
+    """What `ros2 launch --show-args` says of each name."""
+    return {spec.alias or name: spec.description for name, spec in model.model_fields.items()}
+
+
 def parse_arguments(words: Sequence[str]) -> Arguments:
     return parse_launch_words(words, Arguments)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from rohil.labelling import was_judged_by_hand
-from rohil.plan import CLASSIFIER_FILE
+from rohil.plan import CLASSIFIER_FILE, CLASSIFIER_FOLDER
 from rohil.relighting import Relighting, choose_set, fill
 from rohil.runs import Run, check_unused
 from rohil.session import Result, layout_of
@@ -25,8 +25,6 @@ from rohil_policies.work import Progress
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import RelativePath, Section, in_home, read_yaml, unknown, write_atomically, write_yaml
 from rohil_workcell.task import Task
-
-CLASSIFIER_FOLDER = Path("classifier")
 
 
 class Hardening(Section):

@@ -22,6 +22,8 @@ from rohil_workcell.files import read_yaml, unknown
 from rohil_workcell.task import Task, load_task
 
 CLASSIFIER_FILE = "classifier.safetensors"
+CLASSIFIER_FOLDER = Path("classifier")
+"""Where a run that is to be carried elsewhere keeps its own."""
 ATTENDED = ("spacemouse", "keyboard", "console")
 
 

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from rohil import ONE_THREAD
-from rohil.cli import bench, classifier, data, harden, report, task, teach
+from rohil.cli import bench, classifier, data, harden, report, skills, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
 from rohil.startup import spare_full_collections
 
@@ -24,6 +24,7 @@ app.add_typer(bench.app)
 app.add_typer(task.app, name="task")
 app.add_typer(classifier.app, name="classifier")
 app.add_typer(data.app, name="data")
+app.add_typer(skills.app, name="skills")
 
 
 def main() -> None:

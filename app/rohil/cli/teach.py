@@ -32,10 +32,10 @@ def hil(words: Words = None, as_json: AsJson = False) -> None:
 @app.command(hidden=True)
 def graph(words: Words = None, list_arguments: Annotated[bool, Option("--arguments")] = False) -> None:
     """For hil.launch.py: the processes to start, or the launch arguments."""
-    from rohil.arguments import Arguments
+    from rohil.arguments import Arguments, described
 
     if list_arguments:
-        print_result({spec.alias or name: spec.description for name, spec in Arguments.model_fields.items()}, True)
+        print_result(described(Arguments), True)
         return
     from rohil.graph import describe
 

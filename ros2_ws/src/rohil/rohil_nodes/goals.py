@@ -20,6 +20,7 @@ from rohil_workcell.errors import RohilError
 
 FEEDBACK_EVERY_S, FAREWELL_WAIT_S, LISTEN_SPINS = 0.2, 0.03, 10
 KEEP_RESULT_S = 900
+LATEST_CHECKPOINT = -1
 
 Work = Callable[[Any, Progress], Mapping[str, Any]]
 """From a goal to its report. A report with an `error` aborts the goal."""

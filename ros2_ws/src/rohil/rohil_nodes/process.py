@@ -15,6 +15,7 @@ from rohil_msgs import msg
 
 from rohil.graph import PLAN_VARIABLE
 from rohil.plan import GraphSetup, Plan
+from rohil.skills.plan import SkillPlan
 from rohil_nodes import topics
 
 HEARTBEAT_S = 0.5
@@ -36,6 +37,10 @@ class Process:
     @cached_property
     def plan(self) -> Plan:
         return Plan.model_validate_json(os.environ[PLAN_VARIABLE])
+
+    @cached_property
+    def skill_plan(self) -> SkillPlan:
+        return SkillPlan.model_validate_json(os.environ[PLAN_VARIABLE])
 
     def spin_once(self, timeout_s: float) -> None:
         if time.monotonic() - self._last_beat[0] > HEARTBEAT_S:

@@ -1,0 +1,80 @@
+"""The page where a command is typed, its skills are shown, and it is run or learned."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Protocol
+
+from aiohttp import web
+
+from rohil.console.server import Page
+from rohil.skills.requests import Learning, Request, Running
+from rohil_workcell.assembly.kits import KITS
+from rohil_workcell.errors import InputError
+from rohil_workcell.files import Model, validate
+
+Answer = Mapping[str, Any]
+
+
+@dataclass
+class Course:
+    """How the last goal of one kind is going."""
+
+    state: str = "none"
+    """Then `active`, and at last `succeeded`, `canceled` or `aborted`."""
+    text: str = ""
+    stage: str = ""
+    done: int = 0
+    total: int = 0
+    error: str = ""
+    report: Answer = field(default_factory=dict)
+
+
+class Goals(Protocol):
+    course: Course
+
+    async def start(self, asked: Request) -> None: ...
+
+    async def cancel(self) -> None: ...
+
+
+class Library(Protocol):
+    async def listing(self) -> Answer: ...
+
+    async def find(self, text: str) -> Answer: ...
+
+
+def skills_page(library: Library, running: Goals, learning: Goals) -> Page:
+    kinds: dict[str, tuple[Goals, type[Request]]] = {"run": (running, Running), "learn": (learning, Learning)}
+
+    async def listing(_request: web.Request) -> web.Response:
+        return web.json_response({**await library.listing(), "kits": {kit.name: kit.scene for kit in KITS.values()}})
+
+    async def find(request: web.Request) -> web.Response:
+        return web.json_response(await library.find((await _asked(request, Request)).text))
+
+    async def courses(_request: web.Request) -> web.Response:
+        return web.json_response({kind: asdict(goals.course) for kind, (goals, _) in kinds.items()})
+
+    async def start(request: web.Request) -> web.Response:
+        goals, model = kinds[request.match_info["kind"]]
+        await goals.start(await _asked(request, model))
+        return await courses(request)
+
+    async def cancel(request: web.Request) -> web.Response:
+        await kinds[request.match_info["kind"]][0].cancel()
+        return await courses(request)
+
+    goal = "/api/skills/{kind:run|learn}"
+    queries = [
+        web.get("/api/skills", listing),
+        web.post("/api/skills/find", find),
+        web.get("/api/skills/goals", courses),
+    ]
+    return Page("skills", "Skills", [*queries, web.post(goal, start), web.post(f"{goal}/cancel", cancel)])
+
+
+async def _asked(request: web.Request, model: type[Model]) -> Model:
+    try:
+        return validate(model, await request.json(), "request")
+    except (ValueError, RecursionError):
+        raise InputError("request: it is not JSON") from None

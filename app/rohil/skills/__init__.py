@@ -1,0 +1,1 @@
+"""Reusing skills: finding, learning and running them, from a shell or for the skill server."""
