@@ -24,6 +24,11 @@ class Source(NamedTuple):
     start: int = 0
     """Where its observation begins in the new skill's: which part it is to work on."""
 
+    def view(self, observations: Tensor) -> Tensor:
+        """It sees nothing beyond the range that it knows, so what is new to it cannot upset it."""
+        network = self.network
+        return observations[:, self.start : self.start + network.observation_size].clamp(network.low, network.high)
+
 
 def precedence(starts: Sequence[int]) -> list[int]:
     """Given in order of execution, an earlier part goes first, and on one part the furthest step that is due."""
@@ -76,12 +81,11 @@ class Transfer(Column):
 
     @torch.no_grad()
     def _consult(self, observations: Tensor) -> tuple[list[Reading], Tensor]:
-        """A source sees nothing beyond the range that it knows, so what is new to it cannot upset it."""
-        readings, due = [], []
-        for source, start in self.given:
-            known = observations[:, start : start + source.observation_size].clamp(source.low, source.high)
-            readings.append(source(known))
-            due.append(source.initiation(known))
+        views = [(source.network, source.view(observations)) for source in self.given]
+        readings, due = (
+            [network(view) for network, view in views],
+            [network.initiation(view) for network, view in views],
+        )
         return readings, torch.cat(due, dim=1).clamp(-SURE_LOGIT, SURE_LOGIT)
 
     def _attend(self, readings: list[Reading], due_logits: Tensor) -> Tensor:

@@ -1,45 +1,51 @@
 """Training a skill's network, with PPO or, as in the paper, A2C."""
 
-from collections.abc import Callable
-from typing import Literal
+import sys
+from typing import Any, Literal
 
-import gymnasium as gym
 import numpy as np
+import torch
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
+from stable_baselines3.common.vec_env import VecEnv
 
 from rohil_policies.skills.column import Column
-from rohil_policies.skills.sb3 import BatchedVecEnv, SkillPolicy
+from rohil_policies.skills.sb3 import SkillPolicy
 
 Algorithm = Literal["ppo", "a2c"]
 BENCHES, ROUND_STEPS = 64, 1024
-RATE = 1e-3
-DISCOUNTING = {"gamma": 0.95, "gae_lambda": 0.85}
+RATE, RATE_HALVES_AT = 1e-3, 60_000
 
 
 class Trainer:
-    def __init__(self, network: Column, envs: gym.vector.VectorEnv, seed: int, algorithm: Algorithm = "ppo") -> None:
-        self.network, self._rate = network, RATE
-        rate: Callable[[float], float] = lambda _: self._rate  # noqa: E731
-        shared = {"env": BatchedVecEnv(envs), "policy_kwargs": {"network": network}, "seed": seed, "device": "cpu"}
-        shared |= DISCOUNTING | {"learning_rate": rate}
+    """The same settings serve every skill, with sources or without."""
+
+    def __init__(self, network: Column, envs: VecEnv, seed: int, algorithm: Algorithm = "ppo") -> None:
+        torch.distributions.Distribution.set_default_validate_args(False)  # The checks cost more than the network.
+        shared: dict[str, Any] = {
+            "policy": SkillPolicy,
+            "policy_kwargs": {"network": network},
+            "env": envs,
+            "learning_rate": lambda _: RATE / (1 + self.steps / RATE_HALVES_AT),
+            "gamma": 0.95,
+            "gae_lambda": 0.7,
+            "seed": seed,
+            "device": "cpu",
+        }
+        self.steps = 0
         self._model: OnPolicyAlgorithm = (
-            PPO(SkillPolicy, n_steps=ROUND_STEPS // envs.num_envs, batch_size=256, n_epochs=8, **shared)  # type: ignore[arg-type]
+            PPO(n_steps=ROUND_STEPS // envs.num_envs, batch_size=256, n_epochs=16, clip_range=0.3, **shared)
             if algorithm == "ppo"
-            else A2C(SkillPolicy, n_steps=4, normalize_advantage=True, use_rms_prop=False, **shared)  # type: ignore[arg-type]
+            else A2C(n_steps=2, normalize_advantage=True, **shared)
         )
         self._model.set_logger(Logger(None, []))
-
-    @property
-    def steps(self) -> int:
-        return self._model.num_timesteps
 
     @property
     def recent_success(self) -> float:
         """Of the last hundred episodes, exploration included."""
         return float(np.mean(self._model.ep_success_buffer or [0]))
 
-    def train(self, steps: int, rate_share: float = 1.0) -> None:
-        self._rate = rate_share * RATE
-        self._model.learn(steps, reset_num_timesteps=False, log_interval=None)  # type: ignore[arg-type]
+    def train_round(self) -> None:
+        self._model.learn(ROUND_STEPS, reset_num_timesteps=False, log_interval=sys.maxsize)
+        self.steps = self._model.num_timesteps

@@ -56,7 +56,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
         self._servo, self._tracker = BatchServo(batch, TASK_FRAME), Tracker(job, benches)
         self._staging = mujoco.MjData(self._scene.model)
         self._errors = np.zeros((benches, 2 * job.pairs, 6))
-        self._steps = np.zeros(benches, int)
+        self.elapsed = np.zeros(benches, int)
         self.facts: Facts
         """The true ones."""
 
@@ -72,14 +72,14 @@ class AssemblyBatch(gym.vector.VectorEnv):
         self._tracker.sense_fingers(hand)
         observation = self._look(hand)
         self._scene.advance_threads(self._states, self.facts)
-        self._steps += 1
+        self.elapsed += 1
 
         facts = self.facts
         spoiled = (facts.tilt > TOPPLED_RAD) | (abs(hand.position[:, None] + facts.to_part)[..., :2].max(-1) > LOST_M)
         failed = spoiled.any(axis=1) | (peak_n > TASK.safety.max_force_n)
         success = self.job.succeeded(facts) & ~failed
         terminated = failed | (success & self._ends_on_success)
-        truncated = ~terminated & (self._steps >= self.job.episode_steps)
+        truncated = ~terminated & (self.elapsed >= self.job.episode_steps)
         roughness = np.maximum(peak_n / GENTLE_N - 1, 0)
         earned = self._reward(self.job, before, actions, facts) + SUCCESS_BONUS * success
         rewards = np.where(failed, -FAILURE_COST, earned) - roughness
@@ -94,7 +94,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
             self._scene.stage(self._staging, bench, rng)
             mujoco.mj_getState(model, self._staging, self._batch.state[bench], mujoco.mjtState.mjSTATE_INTEGRATION)
             self._errors[bench] = draw_errors(2 * self.job.pairs, rng.random() < self._noisy_share, rng)
-        self._steps[ended] = 0
+        self.elapsed[ended] = 0
         self._servo.begin(ended)
         hand = self._servo.hand()
         self._tracker.begin(ended, hand)

@@ -32,12 +32,12 @@ CONTACT = (-1600, -30)
 """Stiffness and damping for each kg, in MuJoCo's signs. Against the arm's mass that is some 15 N/mm."""
 STIFF = (0.998, 0.998, 0.001)
 
-# A pair of shapes collides if one's type is in the other's affinity.
+# A pair of shapes collides if one's type is in the other's affinity. The higher priority sets the contact.
 HAND, SOLID, LINING = 1, 2, 4
 _HAND = {"contype": HAND, "conaffinity": 0}
 _SOLID = {"contype": SOLID, "conaffinity": HAND | SOLID}
-_FIXED = {"contype": 0, "conaffinity": HAND | SOLID}
-_BOLT = {"contype": 0, "conaffinity": HAND | LINING}
+_FIXED = {"contype": 0, "conaffinity": HAND | SOLID, "priority": 2}
+_BOLT = {"contype": 0, "conaffinity": HAND | LINING, "priority": 2}
 _BORE = {"contype": LINING, "conaffinity": 0, "mass": 0, "group": 3}
 
 
@@ -46,7 +46,7 @@ def assembly_mjcf(job: Job) -> str:
     add(model, "compiler", angle="radian")
     add(model, "option", timestep=TICK_S, integrator="implicitfast", tolerance=1e-6, cone="elliptic", impratio=10)
     defaults = add(model, "default")
-    add(defaults, "geom", friction=0.2, material="steel", solref=CONTACT, solimp=STIFF)
+    add(defaults, "geom", friction=0.2, material="steel", solref=CONTACT, solimp=(0.9, *STIFF[1:]))
     add(defaults, "equality", solref=(2 * TICK_S, 1), solimp=STIFF)
     assets, world = add(model, "asset"), add(model, "worldbody")
     add_materials(assets)
@@ -73,7 +73,8 @@ def _add_arm(model: Element, world: Element) -> None:
         geom.attrib.update(contype="0", conaffinity="0")
     for geom in tool.iter("geom"):
         geom.attrib.update({key: str(value) for key, value in _HAND.items()}, friction="0.8", priority="1")
-        geom.set("solref", f"{2 * TICK_S} 1")  # A pad that bounces lets the part walk out of the grasp.
+        # A pad that bounces or gives lets the part walk out of the grasp.
+        geom.attrib.update(solref=f"{2 * TICK_S} 1", solimp=" ".join(map(str, STIFF)))
     for joint in tool.iter("joint"):
         joint.attrib.update(armature="10", damping=str(2 * panda.GRASP_FORCE_N / panda.FINGER_SPEED_M_S))
     for motor in model.findall("actuator/position[@joint]"):
@@ -101,7 +102,7 @@ def _add_part(assets: Element, body: Element, kit: Kit) -> None:
 
 
 def _add_bolt(model: Element, body: Element, kit: Kit, nut: str) -> None:
-    """Real threads cost forty times as much. A nut that bites is welded to a runner that turns and sinks as it would."""
+    """Real threads cost forty times as much. A nut that bites is welded to a runner that turns and sinks with it."""
     name, radius = body.attrib["name"], kit.shaft_m / 2
     _add_post(body, radius, BASE_M[1], kit.mouth_m - CHAMFER_M, **_BOLT)
     _add_post(body, radius - CHAMFER_M, kit.mouth_m - 4 * CHAMFER_M, kit.mouth_m, **_BOLT)

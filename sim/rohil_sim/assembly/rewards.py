@@ -5,34 +5,44 @@ import numpy as np
 from rohil_workcell.assembly.facts import FULL_TURN, LIFTED_M, Facts, sideways
 from rohil_workcell.assembly.jobs import Job
 
-HOLDING, SEATED, TURN = 2.0, 4.5, 8.0
+HOLDING, SEATED, TURN = 2.0, 4.5, 14.0
 """The progress at which a stage begins, and what one turn of a nut adds."""
-GRIP_COST = 0.05
+TOO_LOW = 3.0
+"""How many times its length a missing height counts, so that the hand rises before it travels."""
+GRIP_HINT = 0.08
 WRIST_RAD = 1.3
 """Where a stroke of the wrist should end, either way."""
 
 
 def written_reward(job: Job, before: Facts, actions: np.ndarray, after: Facts) -> np.ndarray:
-    """The gripper changes state too rarely to be learned from progress alone, so its action has a cost of its own."""
+    """The gripper changes state too rarely to be learned from progress alone, so leaning the right way earns too."""
     goals, benches = [run[-1] for run in job.runs], np.arange(len(actions))
     finished = np.column_stack([before.done(goal)[:, pair] for pair, goal in enumerate(goals)])
     pair = np.minimum(finished.cumprod(axis=1).sum(axis=1), job.pairs - 1)
-    terms = {
-        goal: _progress(after, goal) - _progress(before, goal) - _grip_cost(before, goal, actions[:, 4:])
-        for goal in set(goals)
-    }
+    terms = {goal: _earned(before, actions, after, goal) for goal in set(goals)}
     return np.choose(pair, [terms[goal][benches, index] for index, goal in enumerate(goals)])
 
 
-def _grip_cost(facts: Facts, goal: str, grip: np.ndarray) -> np.ndarray:
-    to_close = facts.held | (facts.distance < 0.006)
+def _earned(before: Facts, actions: np.ndarray, after: Facts, goal: str) -> np.ndarray:
+    earned = _progress(after, goal) - _progress(before, goal) + _grip_hint(before, goal, actions[:, 4:])
+    if goal == "screw":  # Until the thread bites, winding back with the nut in hand would pass for progress.
+        unwound = np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
+        earned -= (
+            TURN * unwound / FULL_TURN * (before.held & before.seated & (after.to_turn < before.to_turn + unwound / 2))
+        )
+    return earned
+
+
+def _grip_hint(facts: Facts, goal: str, grip: np.ndarray) -> np.ndarray:
+    to_close = facts.distance < np.where(facts.closing, 0.025, 0.012)
     if goal == "screw":
         yaw = facts.hand.yaw[:, None]
         stroke_left = np.where(facts.closing, yaw > -WRIST_RAD, (yaw > WRIST_RAD) | (yaw > facts.to_turn - WRIST_RAD))
         to_close &= ~facts.seated | (stroke_left & (facts.to_turn > 0))
     elif goal == "insert" or facts.kit.turns:
         to_close &= ~facts.seated
-    return GRIP_COST * (1 + np.where(to_close, grip, -grip))
+    # Centred on zero: a cost teaches the policy to shun the place, and a bonus to linger there.
+    return GRIP_HINT * ((to_close != facts.closing) & (facts.distance < 0.025)) * np.where(to_close, -grip, grip)
 
 
 def _progress(facts: Facts, goal: str) -> np.ndarray:
@@ -50,8 +60,8 @@ def _progress(facts: Facts, goal: str) -> np.ndarray:
 
 
 def _reaching(facts: Facts) -> np.ndarray:
-    near = _nearness(_way(facts.to_part, clear_m=0.05, free_m=0.012)) * _alignment(facts.grasp_angle)
-    return near + facts.closing * (np.exp(-((facts.distance / 0.01) ** 2)) - 0.3)
+    near = _nearness(_way(facts.to_part, clear_m=0.05, free_m=0.015)) * _alignment(facts.grasp_angle)
+    return near + facts.closing * (np.exp(-((facts.distance / 0.015) ** 2)) - 0.3)
 
 
 def _carrying(facts: Facts, goal: str) -> np.ndarray:
@@ -72,7 +82,7 @@ def _way(offset: np.ndarray, clear_m: float, free_m: float) -> np.ndarray:
     """The length of a path that stays `clear_m` above the goal until it is nearly over it."""
     beside, above = sideways(offset), -offset[..., 2]
     over = (3 * (beside - free_m)).clip(0, clear_m)
-    return beside + np.maximum(above, 2 * over - above)
+    return beside + above + (1 + TOO_LOW) * np.maximum(over - above, 0)
 
 
 def _nearness(distance_m: np.ndarray) -> np.ndarray:

@@ -104,6 +104,8 @@ class AssemblyScene:
             if rng.random() < 0.25:  # It has just let go of another part.
                 tool[:3] = seat[:3] + np.array([0, 0, kit.grasp_m])
             return tool, part, np.False_
+        if action == "screw":
+            tool[3] *= 2
         grips = np.bool_(action != "screw" or rng.random() < 0.5)
         slip = rng.uniform(-1, 1) * 0.004 * np.array([np.cos(tool[3]), np.sin(tool[3]), 0, 0])
         slip[2] = kit.grasp_m + rng.uniform(-0.001, 0.003)

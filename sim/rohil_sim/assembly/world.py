@@ -25,11 +25,12 @@ class AssemblyWorld:
         self._ticks = 0
         self.driver = MujocoArm(self.model, data, grasp_m=0, bias_n=0)
         self.arm = SafeArm(self.driver, limits or Limits.of(TASK, TASK_FRAME), self.now)
+        self.cell = Workcell(self.arm, {}, self, TASK_FRAME, scene=self)
         self.restart(0)
 
     def env(self) -> SkillEnv:
         """Judged by the true poses. Each `reset` with a seed is a new start."""
-        return SkillEnv(self.job, Workcell(self.arm, {}, self, TASK_FRAME, scene=self), self, self.succeeded)
+        return SkillEnv(self.job, self.cell, self, self.succeeded)
 
     def now(self) -> float:
         return self._ticks * TICK_S

@@ -23,7 +23,7 @@ TASK = Task(
     action_scale=ActionScale(translation_m=0.02, rotation_deg=12),
     gripper=True,
     safety=Safety(
-        low_m=(-0.13, -0.13, 0.009),
+        low_m=(-0.13, -0.13, 0.012),
         high_m=(0.13, 0.13, 0.16),
         rotation_deg=(5, 5, 90),
         max_speed_m_s=0.1,
