@@ -6,9 +6,10 @@ from rohil_policies.skills.retrieval.clause import Clause, Phrase
 from rohil_policies.skills.retrieval.glossary import Glossary, listed, listed_sense
 from rohil_policies.skills.retrieval.steps import ELSEWHERE, INWARD, OUTWARD, PICK, steps_of, verb_sense
 from rohil_policies.skills.retrieval.wording import ANOTHER, TWO
+from rohil_workcell.assembly.kits import DEFAULT_KITS
 
-ACTIONS = {"nut_bolt": ("pick", "place", "screw"), "peg_hole": ("pick", "place", "insert")}
-SCENE_OF = {"nut": "nut_bolt", "bolt": "nut_bolt", "peg": "peg_hole", "hole": "peg_hole"}
+ACTIONS = {scene: kit.actions for scene, kit in DEFAULT_KITS.items()}
+SCENE_OF = {thing: scene for scene, kit in DEFAULT_KITS.items() for thing in (kit.part, kit.fixture)}
 
 
 @dataclass(frozen=True)
