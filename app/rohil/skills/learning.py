@@ -53,8 +53,8 @@ def learn(
     rate = judge(job, network.act, JUDGED_EPISODES, seed, progress=progress)["success_rate"]
     if rate < GOOD_ENOUGH:
         raise RohilError(
-            f"after {steps} steps the skill succeeds in {rate:.0%} of {JUDGED_EPISODES} episodes, so it was not stored; "
-            "allow more steps, or try another seed"
+            f"after {steps} steps the skill succeeds in {rate:.0%} of {JUDGED_EPISODES} episodes, "
+            "so it was not stored; allow more steps, or try another seed"
         )
     learn_when_due(network, job, other_basic_skills(space, job), seed)
     measured = {"success_rate": rate, "episodes": JUDGED_EPISODES, "steps": steps}

@@ -54,4 +54,7 @@ def experience_of(network: Column, job: Job, seed: int) -> Experience:
 
 
 def learn_when_due(network: Column, job: Job, others: Sequence[tuple[Column, Job]], seed: int) -> None:
-    fit_initiation(network, experience_of(network, job, seed), [experience_of(*other, seed) for other in others])
+    order = job.kit.actions.index
+    earlier = [experience_of(*other, seed) for other in others if order(other[1].actions[0]) < order(job.actions[0])]
+    later = [experience_of(*other, seed) for other in others if order(other[1].actions[0]) > order(job.actions[0])]
+    fit_initiation(network, experience_of(network, job, seed), earlier, later)

@@ -19,7 +19,7 @@ from rohil_workcell.assembly.jobs import Job
 from rohil_workcell.assembly.kits import kit_for
 
 SEED = 0
-MIN_STEPS = 72 * 1024
+MIN_STEPS = 60 * 1024
 """Others build on these, so they practise beyond the first good check."""
 JUDGED_EPISODES = 200
 
@@ -46,7 +46,7 @@ def remake(scene: str, progress: Progress) -> None:
     steps = [practise(*each, SEED, progress, MAX_STEPS, MIN_STEPS) for each in zip(networks, jobs, strict=True)]
     seen = [experience_of(*each, SEED) for each in zip(networks, jobs, strict=True)]
     for index, (job, network) in enumerate(zip(jobs, networks, strict=True)):
-        fit_initiation(network, seen[index], seen[:index] + seen[index + 1 :])
+        fit_initiation(network, seen[index], seen[:index], seen[index + 1 :])
         rate = judge(job, network.act, JUDGED_EPISODES, SEED, progress=progress)["success_rate"]
         measured = {"id": BASIC[job.name].id, "success_rate": rate, "episodes": JUDGED_EPISODES, "steps": steps[index]}
         _ship(card_for(job, job.name, BASIC[job.name].description, []).model_copy(update=measured), network)

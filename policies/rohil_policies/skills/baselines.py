@@ -1,6 +1,7 @@
 """What ITS compares the ITN with. Both follow its short description of them, not their authors' code."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -25,8 +26,8 @@ class SkillArray(gym.vector.VectorWrapper):
         self._sources, self._size = sources, sources[0].network.action_size
         self.single_action_space = gym.spaces.Box(-1, 1, (self._size + 1 + len(sources),))
 
-    def reset(self, **given: object) -> tuple[np.ndarray, dict]:  # type: ignore[override]
-        self._observations, info = self.env.reset(**given)  # type: ignore[arg-type]
+    def reset(self, **given: Any) -> tuple[np.ndarray, dict]:
+        self._observations, info = self.env.reset(**given)
         return self._observations, info
 
     def step(self, actions: np.ndarray) -> tuple:

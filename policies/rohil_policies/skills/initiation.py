@@ -41,11 +41,18 @@ def experience(network: Column, envs: gym.vector.VectorEnv, steps: int, seed: in
     return Experience(np.concatenate(on_the_way), np.concatenate(afterwards))
 
 
-def fit_initiation(network: Column, own: Experience, others: Sequence[Experience]) -> None:
+def fit_initiation(
+    network: Column, own: Experience, earlier: Sequence[Experience], later: Sequence[Experience]
+) -> None:
+    """Where an earlier skill has finished, this one may well be due."""
     due = torch.from_numpy(own.on_the_way)
     low, high = due.aminmax(dim=0)
     network.low, network.high = low - RANGE_MARGIN * (high - low), high + RANGE_MARGIN * (high - low)
-    elsewhere = [own.afterwards, *(states for other in others for states in other)]
+    elsewhere = [
+        own.afterwards,
+        *(other.on_the_way for other in earlier),
+        *(states for other in later for states in other),
+    ]
     pools = [torch.from_numpy(states).clamp(network.low, network.high) for states in elsewhere if len(states)]
     head = network.initiation.requires_grad_(True)
     optimizer = torch.optim.AdamW(head.parameters(), 3e-3, fused=True)

@@ -17,6 +17,8 @@ SURE_LOGIT = 6.0
 """No source is surer than this that it is due, or that it is not, so learning can still overrule it."""
 RESIDUAL_GAIN = 0.3
 """How much the new column counts while a source is in charge. At full gain, early updates undo the source."""
+REFLEX_GAIN = 4.0
+LEAST_LOG_STD = -1.0
 
 
 class Source(NamedTuple):
@@ -24,10 +26,12 @@ class Source(NamedTuple):
     start: int = 0
     """Where its observation begins in the new skill's: which part it is to work on."""
 
+    def block(self, observations: Tensor) -> Tensor:
+        return observations[:, self.start : self.start + self.network.observation_size]
+
     def view(self, observations: Tensor) -> Tensor:
         """It sees nothing beyond the range that it knows, so what is new to it cannot upset it."""
-        network = self.network
-        return observations[:, self.start : self.start + network.observation_size].clamp(network.low, network.high)
+        return self.block(observations).clamp(self.network.low, self.network.high)
 
 
 def precedence(starts: Sequence[int]) -> list[int]:
@@ -56,6 +60,7 @@ class Transfer(Column):
         self.gates = nn.ModuleList(layer(action_size + 1, GATE_WIDTH) for _ in sources)
         self.gate = layer(count * GATE_WIDTH, count + (variant != "paper"), gain=0.01)
         self.fusions = nn.ModuleList(layer((count + 1) * WIDTH, WIDTH) for _ in range(STAGES))
+        self.reflexes = nn.ParameterList(torch.zeros(s.network.observation_size, action_size) for s in sources)
         self.log_std_change = nn.Parameter(torch.zeros(action_size))
         self._order = precedence([source.start for source in sources])
         self._restore = [*map(self._order.index, range(count)), count]
@@ -72,8 +77,13 @@ class Transfer(Column):
         log_std = self.log_std.expand_as(mean)
         if self.variant != "paper":
             own = attention[:, -1:]
-            means = torch.stack([reading.mean for reading in readings], dim=1).clamp(-1.5, 1.5)
-            log_stds = torch.stack([reading.log_std for reading in readings], dim=1) + self.log_std_change
+            means = torch.stack([reading.mean for reading in readings], dim=1).clamp(-1.5, 1.5) + self._react(
+                observations
+            )
+            log_stds = (
+                torch.stack([reading.log_std for reading in readings], dim=1).clamp(min=LEAST_LOG_STD)
+                + self.log_std_change
+            )
             mean = (weights * means).sum(1) + (RESIDUAL_GAIN + (1 - RESIDUAL_GAIN) * own) * mean
             log_std = (weights * log_stds).sum(1) + own * log_std
         values = torch.cat([reading.value for reading in readings], dim=1) * weights[..., 0].detach()
@@ -87,6 +97,11 @@ class Transfer(Column):
             [network.initiation(view) for network, view in views],
         )
         return readings, torch.cat(due, dim=1).clamp(-SURE_LOGIT, SURE_LOGIT)
+
+    def _react(self, observations: Tensor) -> Tensor:
+        """What a source has never seen is likely what the new task is about, so it gets a short way to the action."""
+        unseen = (source.block(observations) - source.view(observations) for source in self.given)
+        return REFLEX_GAIN * torch.stack([each @ reflex for each, reflex in zip(unseen, self.reflexes, strict=True)], 1)
 
     def _attend(self, readings: list[Reading], due_logits: Tensor) -> Tensor:
         """Equations 1 and 2. Ours has one more weight, the last, for the new column."""

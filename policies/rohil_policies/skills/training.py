@@ -33,7 +33,7 @@ class Trainer:
             "seed": seed,
             "device": "cpu",
         }
-        self.steps = 0
+        self.steps: int = 0
         self._model: OnPolicyAlgorithm = (
             PPO(n_steps=ROUND_STEPS // envs.num_envs, batch_size=256, n_epochs=16, clip_range=0.3, **shared)
             if algorithm == "ppo"

@@ -90,7 +90,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
 
     def _restart(self, ended: np.ndarray) -> np.ndarray:
         rng, model = self.np_random, self._scene.model
-        for bench in np.flatnonzero(ended):
+        for bench in np.flatnonzero(ended).tolist():
             self._scene.stage(self._staging, bench, rng)
             mujoco.mj_getState(model, self._staging, self._batch.state[bench], mujoco.mjtState.mjSTATE_INTEGRATION)
             self._errors[bench] = draw_errors(2 * self.job.pairs, rng.random() < self._noisy_share, rng)

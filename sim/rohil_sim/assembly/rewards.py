@@ -9,6 +9,8 @@ HOLDING, SEATED, TURN = 2.0, 4.5, 14.0
 """The progress at which a stage begins, and what one turn of a nut adds."""
 TOO_LOW = 3.0
 """How many times its length a missing height counts, so that the hand rises before it travels."""
+TWIST_COST = 0.03
+"""Keeps the wrist from drifting where its angle does not matter."""
 GRIP_HINT = 0.08
 WRIST_RAD = 1.3
 """Where a stroke of the wrist should end, either way."""
@@ -25,6 +27,7 @@ def written_reward(job: Job, before: Facts, actions: np.ndarray, after: Facts) -
 
 def _earned(before: Facts, actions: np.ndarray, after: Facts, goal: str) -> np.ndarray:
     earned = _progress(after, goal) - _progress(before, goal) + _grip_hint(before, goal, actions[:, 4:])
+    earned -= TWIST_COST * actions[:, 3:4] ** 2 * ~(before.seated & (goal == "screw"))
     if goal == "screw":  # Until the thread bites, winding back with the nut in hand would pass for progress.
         unwound = np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
         earned -= (
@@ -55,7 +58,7 @@ def _progress(facts: Facts, goal: str) -> np.ndarray:
         finished = TURN * facts.kit.turns + TURN / 4 + 1 + releasing
         seated = np.where(facts.to_turn > 0, _screwing(facts), finished)
     else:
-        seated = releasing
+        seated = releasing + _nearness(facts.distance)
     return np.where(facts.seated, SEATED + seated + facts.done(goal), progress)
 
 

@@ -92,25 +92,27 @@ class AssemblyScene:
         data.qpos[FINGERS] = (self.job.kit.width_m - 0.0002 if grips else panda.GRIPPER_WIDTH_M) / 2
         data.ctrl[:2] = 0 if grips else panda.GRIPPER_WIDTH_M / 2
 
-    def _start(self, part: np.ndarray, fixture: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def _start(
+        self, part: np.ndarray, fixture: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, bool]:
         """The tool and the first part, as x, y, z and yaw, and whether the hand holds it.
 
         Each covers the ways in which the skill before may end.
         """
         kit, action = self.job.kit, self.job.actions[0]
-        tool = np.append(rng.uniform(-AREA_M, AREA_M, 2), [rng.uniform(0.07, 0.13), rng.uniform(-0.7, 0.7)])
+        tool = np.append(rng.uniform(-AREA_M, AREA_M, 2), [rng.uniform(0.07, 0.13), rng.uniform(-0.9, 0.9)])
         seat = fixture + np.array([0, 0, kit.mouth_m - kit.seat_m, 0])
         if action == "pick":
             if rng.random() < 0.25:  # It has just let go of another part.
                 tool[:3] = seat[:3] + np.array([0, 0, kit.grasp_m])
-            return tool, part, np.False_
+            return tool, part, False
         if action == "screw":
-            tool[3] *= 2
-        grips = np.bool_(action != "screw" or rng.random() < 0.5)
+            tool[3] *= 1.6
+        grips = action != "screw" or rng.random() < 0.5
         slip = rng.uniform(-1, 1) * 0.004 * np.array([np.cos(tool[3]), np.sin(tool[3]), 0, 0])
-        slip[2] = kit.grasp_m + rng.uniform(-0.001, 0.003)
+        slip[2] = kit.grasp_m + rng.uniform(-0.003, 0.003)
         if action == "place":
-            tool[:3] = part[:3] + np.array([0, 0, kit.grasp_m + rng.uniform(0.02, 0.08)])
+            tool[:3] = part[:3] + np.array([0, 0, kit.grasp_m + rng.uniform(0.02, 0.09)])
             tool[:2] += rng.uniform(-0.01, 0.01, 2)
         elif action == "insert":
             tool[:3] = fixture[:3] + slip[:3] + rng.uniform([-0.012, -0.012, 0.002], [0.012, 0.012, 0.025])
@@ -119,7 +121,7 @@ class AssemblyScene:
             tool[:3] = seat[:3] + slip[:3]
         part = tool - slip
         if not grips:
-            tool += rng.uniform([-0.005, -0.005, 0, 0], [0.005, 0.005, 0.02, 0])
+            tool += rng.uniform([-0.008, -0.008, -0.012, 0], [0.008, 0.008, 0.02, 0])
             part[3] = rng.uniform(-np.pi, np.pi)
         return tool, part, grips
 
