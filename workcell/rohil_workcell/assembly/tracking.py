@@ -46,7 +46,8 @@ class Tracker:
         yaw = hand.yaw[:, None]
         still_held = self._held & self.closing[:, None]
         self.fixtures = fixtures.where(np.isfinite(fixtures.yaw), self.fixtures)
-        self.parts = self._carried(hand).where(still_held, parts.where(np.isfinite(parts.yaw), self.parts))
+        seen = np.isfinite(parts.yaw)
+        self.parts = self._carried(hand).where(still_held, parts if seen.all() else parts.where(seen, self._fallen()))
         facts = self._facts(hand)
         if (grasped := facts.held & ~still_held).any():
             offset = turned_about_z(self.parts.position - hand.position[:, None], -yaw)
@@ -57,6 +58,13 @@ class Tracker:
         self._turned = np.maximum(self._turned + on_thread * (self._yaw[:, None] - yaw), 0)
         self._held, self._yaw = facts.held, hand.yaw
         return self._facts(hand)
+
+    def _fallen(self) -> Places:
+        """A part that is let go over its fixture is taken to drop onto its seat."""
+        kit, parts = self._kit, self.parts
+        seat = self.fixtures.position + np.array([0, 0, kit.mouth_m - kit.seat_m])
+        above = (sideways(seat - parts.position) < kit.shaft_m / 2) & (parts.position[..., 2] > seat[..., 2])
+        return Places(seat, parts.yaw, parts.tilt).where(above & ~self.closing[:, None], parts)
 
     def _carried(self, hand: Hand) -> Places:
         held, yaw = self._in_hand, hand.yaw[:, None]
