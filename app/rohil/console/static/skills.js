@@ -1,11 +1,12 @@
 // The skills page: a command, the skills that it is made of, and running or learning it.
-import { element, percent, setText } from "./dom.js";
+import { element, setText } from "./dom.js";
 
 const POLL_MS = 300;
 const DOING = { run: "Running", learn: "Learning" };
 const LEVELS = { succeeded: "good", canceled: "warn", aborted: "bad" };
 
-const successOf = ({ success_rate, episodes }) => (episodes ? `${percent(success_rate)} of ${episodes}` : "not measured");
+const successOf = ({ success_rate, episodes }) =>
+  episodes ? `${Math.round(success_rate * episodes)} of ${episodes}` : "not measured";
 const cells = (...texts) => texts.map((text) => element("td", {}, text));
 const randomSeed = () => crypto.getRandomValues(new Uint32Array(1))[0];
 
