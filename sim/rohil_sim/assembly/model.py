@@ -3,6 +3,7 @@
 An opening is lined with spheres: they give it a rounded edge, and their contact with a shaft has a closed form.
 """
 
+from itertools import pairwise
 from xml.etree.ElementTree import tostring
 
 import numpy as np
@@ -128,14 +129,15 @@ def _add_hole(body: Element, kit: Kit) -> None:
 
 def _add_lining(body: Element, kit: Kit, heights_m: tuple[float, float], **attributes: object) -> None:
     half = (kit.shaft_m + kit.clearance_m) / 2 + kit.lead_in_m
-    if kit.fit_sides:
-        along = 0.42 * kit.shaft_m
-        centres = [(x, y) for a in (-half, half) for b in (-along, 0, along) for x, y in ((a, b), (b, a))]
-    else:
-        centres = _ring(max(6, round(1.5 * half / kit.lead_in_m)), half)
     for height in heights_m:
-        for x, y in centres:
-            add(body, "geom", size=kit.lead_in_m, pos=(x, y, height), **attributes)
+        if kit.fit_sides:  # A corner would slip between spheres.
+            corners = [(-half, -half), (-half, half), (half, half), (half, -half), (-half, -half)]
+            for start, end in pairwise(corners):
+                edge = (*start, height, *end, height)
+                add(body, "geom", type="capsule", size=kit.lead_in_m, fromto=edge, **attributes)
+        else:
+            for x, y in _ring(max(6, round(1.5 * half / kit.lead_in_m)), half):
+                add(body, "geom", size=kit.lead_in_m, pos=(x, y, height), **attributes)
 
 
 def _add_post(body: Element, radius_m: float, bottom_m: float, top_m: float, **attributes: object) -> None:

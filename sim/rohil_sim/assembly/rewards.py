@@ -7,6 +7,8 @@ from rohil_workcell.assembly.jobs import Job
 
 HOLDING, SEATED, TURN = 2.0, 4.5, 14.0
 """The progress at which a stage begins, and what one turn of a nut adds."""
+FIT = 3.0
+"""For turning a part that fits only some ways round."""
 TOO_LOW = 3.0
 """How many times its length a missing height counts, so that the hand rises before it travels."""
 TWIST_COST = 0.03
@@ -49,7 +51,10 @@ def _grip_hint(facts: Facts, goal: str, grip: np.ndarray) -> np.ndarray:
 
 
 def _progress(facts: Facts, goal: str) -> np.ndarray:
-    holding = HOLDING + 2 * _carrying(facts, goal)
+    fitting = (
+        FIT * (1 - abs(facts.fit_angle) * facts.kit.fit_sides / np.pi) * bool(facts.kit.fit_sides) * (goal != "pick")
+    )
+    holding = HOLDING + 2 * _carrying(facts, goal) + fitting
     progress = np.where(facts.held & facts.upright, holding, _reaching(facts))
     if goal == "pick" or (goal == "place" and not facts.kit.turns):
         return progress
@@ -59,7 +64,7 @@ def _progress(facts: Facts, goal: str) -> np.ndarray:
         seated = np.where(facts.to_turn > 0, _screwing(facts), finished)
     else:
         seated = releasing + _nearness(facts.distance)
-    return np.where(facts.seated, SEATED + seated + facts.done(goal), progress)
+    return np.where(facts.seated, SEATED + fitting + seated + facts.done(goal), progress)
 
 
 def _reaching(facts: Facts) -> np.ndarray:
@@ -72,7 +77,7 @@ def _carrying(facts: Facts, goal: str) -> np.ndarray:
         return (facts.height / LIFTED_M).clip(0, 1)
     sunk_m = -0.007 if goal == "place" and not facts.kit.turns else facts.kit.seat_m
     to_goal = facts.to_mouth - np.array([0, 0, sunk_m])
-    return _nearness(_way(to_goal, clear_m=sunk_m + 0.012, free_m=0.003)) * _alignment(facts.fit_angle)
+    return _nearness(_way(to_goal, clear_m=sunk_m + 0.012, free_m=0.003))
 
 
 def _screwing(facts: Facts) -> np.ndarray:

@@ -85,7 +85,7 @@ KITS = {
         PEG,
         replace(PEG, name="thin", width_m=0.012, shaft_m=0.012),
         replace(PEG, name="tight", clearance_m=0.0002, lead_in_m=0.001),
-        replace(PEG, name="square", sides=4, lead_in_m=0.002),
+        replace(PEG, name="square", sides=4, width_m=0.024, shaft_m=0.024, clearance_m=0.0004, lead_in_m=0.001),
     )
 }
 DEFAULT_KITS = {kit.scene: kit for kit in (NUT, PEG)}
