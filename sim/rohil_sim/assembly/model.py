@@ -28,7 +28,6 @@ OVERTIGHTEN_RAD = 0.3
 CHAMFER_M = 0.0015
 BASE_M = (0.018, 0.01)
 """Radius and height of what a fixture stands on."""
-STEEL_KG_M3 = 7800
 CONTACT = (-1600, -30)
 """Stiffness and damping for each kg, in MuJoCo's signs. Against the arm's mass that is some 15 N/mm."""
 STIFF = (0.998, 0.998, 0.001)
@@ -88,7 +87,7 @@ def _add_arm(model: Element, world: Element) -> None:
 
 def _add_part(assets: Element, body: Element, kit: Kit) -> None:
     name, half, middle = body.attrib["name"], kit.width_m / 2, (0, 0, kit.height_m / 2)
-    solid = {"density": STEEL_KG_M3, **_SOLID}
+    solid = {"density": kit.density_kg_m3, **_SOLID}
     if kit.sides == 4:
         add(body, "geom", type="box", size=(half, half, kit.height_m / 2), pos=middle, **solid)
     elif kit.sides:

@@ -35,6 +35,8 @@ class Kit:
     """The radius of the opening's rounded edge."""
     turns: float = 0
     """From the start of the thread until the nut is tight."""
+    density_kg_m3: float = 7800
+    """The simulator's pads hold parts of up to some 80 g without creep, so the large ones are not steel."""
 
     @property
     def fit_sides(self) -> int:
@@ -80,12 +82,21 @@ KITS = {
     for kit in (
         NUT,
         replace(NUT, name="m12", width_m=0.018, height_m=0.011, shaft_m=0.012, lead_in_m=0.002),
-        replace(NUT, name="m20", width_m=0.03, height_m=0.016, shaft_m=0.02),
+        replace(NUT, name="m20", width_m=0.03, height_m=0.016, shaft_m=0.02, density_kg_m3=2700),
         replace(NUT, name="square_nut", sides=4),
         PEG,
         replace(PEG, name="thin", width_m=0.012, shaft_m=0.012),
         replace(PEG, name="tight", clearance_m=0.0002, lead_in_m=0.001),
-        replace(PEG, name="square", sides=4, width_m=0.024, shaft_m=0.024, clearance_m=0.0004, lead_in_m=0.001),
+        replace(
+            PEG,
+            name="square",
+            sides=4,
+            width_m=0.024,
+            shaft_m=0.024,
+            clearance_m=0.0004,
+            lead_in_m=0.001,
+            density_kg_m3=1400,
+        ),
     )
 }
 DEFAULT_KITS = {kit.scene: kit for kit in (NUT, PEG)}

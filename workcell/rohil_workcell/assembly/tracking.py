@@ -1,10 +1,12 @@
 """What a real robot can know of its parts: where they were seen, and that a grasped one follows the hand."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rohil_workcell import panda
 from rohil_workcell.assembly.facts import Facts, Hand, Places, sideways, turned_about_z
-from rohil_workcell.assembly.jobs import Job
+from rohil_workcell.assembly.jobs import TASK, Job
 from rohil_workcell.devices import Grip
 
 OPEN_M = 0.9 * panda.GRIPPER_WIDTH_M
@@ -23,7 +25,8 @@ class Tracker:
         self.parts = self.fixtures = self._in_hand = Places(np.zeros((*shape, 3)), np.zeros(shape), np.zeros(shape))
         self.closing, self._fingers_move = np.zeros(benches, bool), np.zeros(benches, bool)
         self._held, self._turned = np.zeros(shape, bool), np.zeros(shape)
-        self._opening_m, self._yaw = np.zeros(benches), np.zeros(benches)
+        self._opening_m, self._closed_m, self._yaw = np.zeros((3, benches))
+        self._position = np.zeros((benches, 3))
 
     def begin(self, benches: np.ndarray, hand: Hand) -> None:
         """Forget the last episode on the benches that this mask selects."""
@@ -39,15 +42,17 @@ class Tracker:
 
     def sense_fingers(self, hand: Hand) -> None:
         """Once a period."""
-        self._fingers_move = abs(hand.opening_m - self._opening_m) > FINGERS_MOVING_M
-        self._opening_m = hand.opening_m
+        self._closed_m, self._opening_m = self._opening_m - hand.opening_m, hand.opening_m
+        self._fingers_move = abs(self._closed_m) > FINGERS_MOVING_M
 
     def update(self, hand: Hand, parts: Places, fixtures: Places) -> Facts:
         yaw = hand.yaw[:, None]
         still_held = self._held & self.closing[:, None]
         self.fixtures = fixtures.where(np.isfinite(fixtures.yaw), self.fixtures)
         seen = np.isfinite(parts.yaw)
-        self.parts = self._carried(hand).where(still_held, parts if seen.all() else parts.where(seen, self._fallen()))
+        self.parts = self._carried(hand).where(
+            still_held, parts if seen.all() else parts.where(seen, self._unseen(hand))
+        )
         facts = self._facts(hand)
         if (grasped := facts.held & ~still_held).any():
             offset = turned_about_z(self.parts.position - hand.position[:, None], -yaw)
@@ -56,8 +61,16 @@ class Tracker:
             self.parts = self._carried(hand).where(grasped, self.parts)
         on_thread = still_held & (sideways(facts.to_mouth) < ON_THREAD_M[0]) & (facts.depth > ON_THREAD_M[1])
         self._turned = np.maximum(self._turned + on_thread * (self._yaw[:, None] - yaw), 0)
-        self._held, self._yaw = facts.held, hand.yaw
+        self._held, self._yaw, self._position = facts.held, hand.yaw, hand.position
         return self._facts(hand)
+
+    def _unseen(self, hand: Hand) -> Places:
+        """A part that the fingers met during this period has followed the hand for the rest of it."""
+        rest = 1 - (self._closed_m / (panda.FINGER_SPEED_M_S * TASK.period_s)).clip(0, 1)
+        since = (rest[:, None] * (hand.position - self._position))[:, None]
+        taken = replace(self.parts, position=self.parts.position + since)
+        met = Facts(self._kit, hand, self.closing, taken, self.fixtures, self._turned).held
+        return taken.where(met, self._fallen())
 
     def _fallen(self) -> Places:
         """A part that is let go over its fixture is taken to drop onto its seat."""
