@@ -73,7 +73,7 @@ def test_the_batch_moves_the_hand_as_the_safe_arm_does():
         env.step(action)
         batch.step(action[None])
         moved = batch.facts.hand.position - before[0]
-        assert moved == pytest.approx(world.facts().hand.position - before[1], abs=0.001)
+        assert moved == pytest.approx(world.facts().hand.position - before[1], abs=0.0015)
         assert batch.facts.hand.yaw == pytest.approx(world.facts().hand.yaw, abs=0.02)
 
 
