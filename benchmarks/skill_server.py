@@ -2,7 +2,8 @@
 
     python benchmarks/skill_server.py
 
-Each time is a client's, from making the request to holding the answer. No command is sent twice to one server.
+A time runs from making the request to holding the answer: by the wall, and as the processor time of client and server
+together, which other work on the machine disturbs less. No command is sent twice.
 """
 
 import os
@@ -24,7 +25,17 @@ ACTIONS = 500
 LESSON = {"text": "pick up the peg and insert it into the hole", "kit": "square"}
 
 
-def measure() -> None:
+def processor_seconds(pid: int) -> float:
+    """This process's and that one's, in all their threads. The second clock is what clock_getcpuclockid(3) gives."""
+    return time.process_time() + time.clock_gettime(~pid << 3 | 2)
+
+
+def library_of(launcher: str) -> int:
+    children = Path(f"/proc/{launcher}/task/{launcher}/children").read_text().split()
+    return next(int(pid) for pid in children if "__node:=library" in Path(f"/proc/{pid}/cmdline").read_text())
+
+
+def measure(launcher: str) -> None:
     import rclpy
     from rclpy.action import ActionClient
     from rohil_msgs import action, srv
@@ -42,12 +53,11 @@ def measure() -> None:
         executor.spin_until_future_complete(future)
         return future.result()
 
-    def timed(name: str, request: Any) -> float:
-        time.sleep(0.01)
-        started = time.perf_counter()
+    def timed(name: str, request: Any) -> np.ndarray:
+        before = np.array([time.perf_counter(), processor_seconds(library)])
         if error := awaited(clients[name].call_async(request)).error:
             sys.exit(error)
-        return time.perf_counter() - started
+        return np.array([time.perf_counter(), processor_seconds(library)]) - before
 
     def both(texts: list[str], server: str) -> None:
         observations = np.random.default_rng(0).normal(size=(ACTIONS, 28)).tolist()
@@ -56,17 +66,17 @@ def measure() -> None:
             "act": [srv.GetAction.Request(skill="nut_pick", observation=one) for one in observations],
         }
         for name, each in requests.items():
-            seconds = [timed(name, request) for request in each]
-            late = sum(one > TARGETS_S[name] for one in seconds)
-            report(
-                "skill server", service=name, server=server, over_target=late, of=len(each), **percentiles_ms(seconds)
-            )
+            times = np.transpose([timed(name, request) for request in each])
+            for clock, seconds in zip(("wall", "processor"), times.tolist(), strict=True):
+                late = {"over_target": sum(one > TARGETS_S[name] for one in seconds), "of": len(each)}
+                report("skill server", service=name, server=server, clock=clock, **late, **percentiles_ms(seconds))
 
     texts = sys.stdin.read().splitlines()
     for client in clients.values():
         client.wait_for_service()
     learner.wait_for_server()
-    first = timed("act", srv.GetAction.Request(skill="nut_pick", observation=[0.0] * 28))
+    library = library_of(launcher)
+    first = timed("act", srv.GetAction.Request(skill="nut_pick", observation=[0.0] * 28))[0]
     report("skill server", service="act", first_ms=round(1000 * first, 1))
     both(texts[::2], "idle")
     feedback: list[Any] = []
@@ -88,11 +98,11 @@ def main() -> None:
             try:
                 environment = os.environ | ros_environment(os.environ)
                 subprocess.run(
-                    [sys.executable, __file__, "client"], input=texts, text=True, env=environment, check=True
+                    [sys.executable, __file__, str(server.pid)], input=texts, text=True, env=environment, check=True
                 )
             finally:
                 server.send_signal(signal.SIGINT)
 
 
 if __name__ == "__main__":
-    measure() if sys.argv[1:] == ["client"] else main()
+    measure(sys.argv[1]) if sys.argv[1:] else main()

@@ -23,7 +23,7 @@ from rohil_workcell.assembly.jobs import TASK, Job
 from rohil_workcell.assembly.kits import DEFAULT_KITS, NUT
 from rohil_workcell.bench import Bench, Marker
 from rohil_workcell.control import Workcell
-from rohil_workcell.devices import Button, Role
+from rohil_workcell.devices import Button, Grip, Role
 from rohil_workcell.errors import RohilError
 from rohil_workcell.pose import Pose, rotation_matrix
 from rohil_workcell.task import Placement
@@ -132,6 +132,14 @@ def test_hidden_markers_are_no_news_and_a_held_part_is_remembered(lab):
     lab.assert_refuses("nut_pick", "pick needs an empty hand")
     assert lab.run("nut_place")["succeeded"]
     assert lab.world.facts().seated.all()
+
+
+def test_fingers_that_are_shut_on_nothing_are_opened_before_a_pick(lab):
+    lab.world.driver.grip(Grip.CLOSE)
+    for _ in range(7):
+        lab.world.wait_period()
+    assert lab.world.arm.state().gripper < 0.02
+    assert lab.run("nut_pick")["succeeded"]
 
 
 def test_cancelling_holds_the_arm(lab):

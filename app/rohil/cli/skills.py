@@ -77,7 +77,9 @@ def find(text: Command, space: Space = None, as_json: AsJson = False) -> None:
 
     Example: rohil skills find "pick up the nut, put it on the bolt and screw it down"
     """
-    found = _search(_open(space), text)
+    from rohil.skills.requests import Request
+
+    found = _search(_open(space), checked(Request, text=text).text)
     scored, whole = list(zip(found.sources, found.scores, strict=True)), found.whole
     if as_json:
         skills = [_entry(skill) | {"score": score} for skill, score in scored]

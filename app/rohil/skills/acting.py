@@ -8,6 +8,7 @@ import numpy as np
 
 from rohil.policy import load_policy
 from rohil.runs import Run
+from rohil_policies.skills.card import Skill
 from rohil_policies.skills.column import Column
 from rohil_policies.skills.space import SkillSpace
 from rohil_policies.skills.storage import load_network
@@ -23,7 +24,7 @@ Answer = Callable[[np.ndarray, Sequence[np.ndarray], bool], np.ndarray]
 
 class Actions:
     def __init__(self, space: SkillSpace) -> None:
-        self._space, self._loaded = space, lru_cache(MAX_LOADED)(_load)
+        self._space, self._loaded = space, lru_cache(MAX_LOADED)(self._load)
 
     def __call__(
         self, name: str, observation: np.ndarray, views: Sequence[np.ndarray] = (), first: bool = False
@@ -32,7 +33,10 @@ class Actions:
         skill = self._space.get(name)
         if not (abs(observation) < MAX_MAGNITUDE).all():
             raise InputError(f"the observation must be finite, and below {MAX_MAGNITUDE:g}")
-        return self._loaded(self._space.folder_of(skill), skill.model)(observation, views, first)
+        return self._loaded(skill)(observation, views, first)
+
+    def _load(self, skill: Skill) -> Answer:
+        return (_taught if skill.model == "taught" else _network)(self._space.folder_of(skill))
 
 
 def network_for(job: Job, folder: Path) -> Column:
@@ -40,10 +44,6 @@ def network_for(job: Job, folder: Path) -> Column:
     if (network.observation_size, network.action_size) != job.observation_space.shape + job.action_space.shape:
         raise InputError(f"{folder}: the skill's network does not fit its steps; remove the skill")
     return network
-
-
-def _load(folder: Path, model: str) -> Answer:
-    return _taught(folder) if model == "taught" else _network(folder)
 
 
 def _network(folder: Path) -> Answer:

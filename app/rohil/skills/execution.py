@@ -78,9 +78,7 @@ class Executor:
         env = SkillEnv(job, cell, sightings, cell.scene.succeeded if cell.scene else None)
         observation, _ = env.reset()
         if is_shut(sightings.hand()) and job.actions[0] in ("pick", "screw"):
-            for _ in range(OPENING_STEPS):
-                env.step(OPEN_FINGERS)
-            observation, _ = env.reset()
+            observation = _open_fingers(env)
         check_fingers(job, sightings.hand())  # Much can change while GO is awaited.
         check_layout(job, sightings.hand(), sightings.poses())
         sightings.under_way, succeeded = True, False
@@ -114,6 +112,15 @@ class Executor:
         if self._cell.spectator:
             seconds = trial.steps * task.period_s
             self._cell.spectator.ended(Outcome(False, trial.succeeded, trial.steps, trial.operator_steps, seconds))
+
+
+def _open_fingers(env: SkillEnv) -> np.ndarray:
+    """Returns the first observation of the episode proper."""
+    for _ in range(OPENING_STEPS):
+        _, _, terminated, truncated, info = env.step(OPEN_FINGERS)
+        if terminated or truncated:
+            raise RohilError(f"it ended while the fingers opened: {info['fault'] or 'the operator ended it'}")
+    return env.reset()[0]
 
 
 def _play(env: SkillEnv, act: Callable[[np.ndarray], np.ndarray], observation: np.ndarray) -> Trial:

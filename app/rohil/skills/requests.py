@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from rohil.skills.choosing import job_of
 from rohil_policies.skills.card import MAX_TEXT_CHARACTERS, Skill
@@ -21,6 +21,14 @@ class Request(BaseModel):
     text: str = Field(max_length=MAX_TEXT_CHARACTERS)
     kit: str | None = Field(None, max_length=64)
     seed: Seed = 0
+
+    @field_validator("text")
+    @classmethod
+    def _says_something(cls, text: str) -> str:
+        """Retrieval would refuse it too, but only after its model has loaded."""
+        if not text.strip():
+            raise ValueError("the command is empty")
+        return text
 
 
 class Running(Request):
