@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from rohil_sim.assembly.model import PITCH_M
 from rohil_sim.assembly.noise import POSE_NOISE
 from rohil_sim.assembly.world import AssemblyWorld
 from rohil_workcell.assembly.env import SkillEnv
-from rohil_workcell.assembly.facts import Facts, off_symmetry
+from rohil_workcell.assembly.facts import FULL_TURN, Facts, off_symmetry
 from rohil_workcell.assembly.jobs import Job
 from rohil_workcell.assembly.kits import KITS, NUT, PEG, kit_for
 from rohil_workcell.errors import DeviceError, InputError
@@ -110,6 +111,26 @@ def test_a_screwed_nut_sinks_by_the_pitch_and_stays_when_let_go(space):
         world.wait_period()
     assert world.facts().depth == pytest.approx(depth, abs=1e-4)
     assert depth == pytest.approx(NUT.seat_m + PITCH_M, abs=3e-4)
+
+
+def test_the_shipped_screw_turns_the_nut_in_its_grasp_and_knows_when_it_is_done(space):
+    job, act = shipped(space, "nut_screw")
+    world, seen = AssemblyWorld(job), []
+
+    def watched(observation):
+        seen.append(world.facts())
+        return act(observation)
+
+    assert play(SkillEnv(job, world.cell, world), watched, seed=0) == 1
+    in_grasp = sum((a.to_turn - b.to_turn) * (a.held | b.held) for a, b in pairwise(seen))
+    assert in_grasp > 0.9 * FULL_TURN
+
+
+def test_a_peg_that_falls_into_its_hole_is_no_success(space):
+    job, act = shipped(space, "peg_insert")
+    world = AssemblyWorld(job)
+    assert play(world.env(), lambda seen: OPEN if world.facts().depth > 0.003 else act(seen), seed=0) == 0
+    assert world.facts().seated.all()
 
 
 def test_a_tipped_part_is_no_success(space):

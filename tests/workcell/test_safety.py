@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from rigs.cell import make_env
 from rigs.cli import usb_task
+from rohil_sim.mujoco.arm import tool_jacobian
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_workcell import panda
 from rohil_workcell.bench import load_bench
@@ -113,11 +114,8 @@ def test_it_trips_before_a_joint_limit_and_can_back_out():
 
 def test_a_drifting_elbow_trips_it(world):
     for _ in range(1500):
-        world.data.qfrc_applied[:7] += (
-            25
-            * np.linalg.svd(world.driver._tool_jacobian())[2][6]
-            * np.sign(np.linalg.svd(world.driver._tool_jacobian())[2][6, 2])
-        )
+        elbow_swing = np.linalg.svd(tool_jacobian(world.model, world.data))[2][6]
+        world.data.qfrc_applied[:7] += 25 * elbow_swing * np.sign(elbow_swing[2])
         world.tick()
     assert world.arm.state().fault == "the elbow drifted"
 

@@ -57,6 +57,7 @@ def learn(
             "so it was not stored; allow more steps, or try another seed"
         )
     learn_when_due(network, job, other_basic_skills(space, job), seed)
+    progress("storing", 0, 1)  # The last chance to cancel.
     measured = {"success_rate": rate, "episodes": JUDGED_EPISODES, "steps": steps}
     card = card.model_copy(update=measured | {"name": name or _free_name(space, job)})
     return Learned(space.add(card, lambda folder: save_network(folder, network)), time.monotonic() - started)

@@ -3,7 +3,6 @@
 import sys
 from typing import Any, Literal
 
-import numpy as np
 import torch
 from stable_baselines3 import A2C, PPO
 from stable_baselines3.common.logger import Logger
@@ -40,11 +39,6 @@ class Trainer:
             else A2C(n_steps=2, normalize_advantage=True, **shared)
         )
         self._model.set_logger(Logger(None, []))
-
-    @property
-    def recent_success(self) -> float:
-        """Of the last hundred episodes, exploration included."""
-        return float(np.mean(self._model.ep_success_buffer or [0]))
 
     def train_round(self) -> None:
         self._model.learn(ROUND_STEPS, reset_num_timesteps=False, log_interval=sys.maxsize)

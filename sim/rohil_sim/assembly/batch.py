@@ -30,7 +30,7 @@ LOST_M = 0.15
 class AssemblyBatch(gym.vector.VectorEnv):
     """Observations and actions are those of `SkillEnv`.
 
-    An episode ends on success, on a force that would trip the arm, or when a part has toppled or left the
+    An episode ends on success, on a force that would trip the arm, or when a part was dropped, toppled or left the
     hand's reach. A step's info holds `success`, and `final_obs` as it was before any reset.
     """
 
@@ -76,7 +76,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
 
         facts = self.facts
         spoiled = (facts.tilt > TOPPLED_RAD) | (abs(hand.position[:, None] + facts.to_part)[..., :2].max(-1) > LOST_M)
-        failed = spoiled.any(axis=1) | (peak_n > TASK.safety.max_force_n)
+        failed = spoiled.any(axis=1) | self.job.dropped(before, facts) | (peak_n > TASK.safety.max_force_n)
         success = self.job.succeeded(facts) & ~failed
         terminated = failed | (success & self._ends_on_success)
         truncated = ~terminated & (self.elapsed >= self.job.episode_steps)

@@ -22,7 +22,8 @@ TASK_FRAME = Pose(np.array([0.5, 0, 0]))
 TICKS = round(TASK.period_s / TICK_S)
 """Physics steps in a period."""
 PITCH_M = 0.002
-THREAD_FRICTION_NM = 0.03
+THREAD_FRICTION_NM, THREAD_DAMPING_NMS = 0.25, 0.1
+"""As of a lock nut. A free-running one can be spun down by rubbing it with a fingertip."""
 OVERTIGHTEN_RAD = 0.3
 """How much further than tight the nut goes before it stops dead."""
 CHAMFER_M = 0.0015
@@ -108,7 +109,12 @@ def _add_bolt(model: Element, body: Element, kit: Kit, nut: str) -> None:
     _add_post(body, radius - CHAMFER_M, kit.mouth_m - 4 * CHAMFER_M, kit.mouth_m, **_BOLT)
     runner = add(body, "body", pos=(0, 0, kit.mouth_m - kit.seat_m), gravcomp=1)
     travel = (0, kit.turns * FULL_TURN + OVERTIGHTEN_RAD)
-    resisting = {"frictionloss": THREAD_FRICTION_NM, "solimplimit": STIFF}
+    resisting = {
+        "frictionloss": THREAD_FRICTION_NM,
+        "damping": THREAD_DAMPING_NMS,
+        "solimplimit": STIFF,
+        "solimpfriction": STIFF,
+    }
     add(runner, "joint", name=f"{name}_turn", axis=(0, 0, -1), range=travel, armature=0.002, **resisting)
     add(runner, "joint", name=f"{name}_sink", type="slide", axis=(0, 0, -1), armature=1)
     add(runner, "site", name=name, group=4)

@@ -30,11 +30,11 @@ def written_reward(job: Job, before: Facts, actions: np.ndarray, after: Facts) -
 def _earned(before: Facts, actions: np.ndarray, after: Facts, goal: str) -> np.ndarray:
     earned = _progress(after, goal) - _progress(before, goal) + _grip_hint(before, goal, actions[:, 4:])
     earned -= TWIST_COST * actions[:, 3:4] ** 2 * ~(before.seated & (goal == "screw"))
-    if goal == "screw":  # Until the thread bites, winding back with the nut in hand would pass for progress.
-        unwound = np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
-        earned -= (
-            TURN * unwound / FULL_TURN * (before.held & before.seated & (after.to_turn < before.to_turn + unwound / 2))
-        )
+    if goal == "screw":  # Neither winding back with the nut in hand nor knocking it round is progress.
+        turned, unwound = before.to_turn - after.to_turn, np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
+        unwound = unwound * (before.held & before.seated & (-turned < unwound / 2))
+        knocked = np.maximum(turned, 0) * ~(before.held | after.held)
+        earned -= TURN * (unwound + knocked) / FULL_TURN
     return earned
 
 

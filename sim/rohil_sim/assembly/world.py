@@ -45,7 +45,9 @@ class AssemblyWorld:
         self._ticks += 1
         self.driver.sense(self.now())
         if self._ticks % TICKS == 0:
-            self._scene.advance_threads(self._states, self.facts())
+            before, self._facts = self._facts, self.facts()
+            self._dropped |= bool(self.job.dropped(before, self._facts)[0])
+            self._scene.advance_threads(self._states, self._facts)
 
     def restart(self, seed: int) -> None:
         rng, names = np.random.default_rng(seed), (*self.job.part_names, *self.job.fixture_names)
@@ -53,13 +55,15 @@ class AssemblyWorld:
         self._errors = dict(zip(names, draw_errors(len(names), self._noisy, rng), strict=True))
         self.driver.rest(self.now())
         self.arm.forget()
+        self._facts: Facts = self.facts()
+        self._dropped: bool = False
 
     def shuffle(self, seed: int) -> None:
         """The hand's place is part of a start, so this restarts too."""
         self.restart(seed)
 
     def succeeded(self) -> bool:
-        return bool(self.job.succeeded(self.facts())[0])
+        return not self._dropped and bool(self.job.succeeded(self.facts())[0])
 
     def facts(self) -> Facts:
         closing = self.data.ctrl[:1] < panda.GRIPPER_WIDTH_M / 4

@@ -20,7 +20,7 @@ def reach(model: mujoco.MjModel, data: mujoco.MjData, pose: Pose, rate: float = 
     for _ in range(iterations):
         mujoco.mj_kinematics(model, data)
         mujoco.mj_comPos(model, data)
-        joints = data.qpos[:7] + rate * np.linalg.pinv(_tool_jacobian(model, data)) @ _tool_pose(data).error_to(pose)
+        joints = data.qpos[:7] + rate * np.linalg.pinv(tool_jacobian(model, data)) @ _tool_pose(data).error_to(pose)
         data.qpos[:7] = joints.clip(panda.JOINT_LOWER_RAD, panda.JOINT_UPPER_RAD)
 
 
@@ -34,7 +34,7 @@ def _tool_pose(data: mujoco.MjData) -> Pose:
     return Pose(site.xpos.copy(), site.xmat.reshape(3, 3).copy())
 
 
-def _tool_jacobian(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
+def tool_jacobian(model: mujoco.MjModel, data: mujoco.MjData) -> np.ndarray:
     jacobian = np.empty((6, model.nv))
     mujoco.mj_jacSite(model, data, jacobian[:3], jacobian[3:], model.site("tool").id)
     return jacobian[:, :7]
@@ -83,7 +83,7 @@ class MujocoArm:
 
     def sense(self, stamp: float) -> None:
         """Read the sensors after a physics step, and set the torque that keeps the elbow in place."""
-        data, jacobian = self._data, _tool_jacobian(self._model, self._data)
+        data, jacobian = self._data, tool_jacobian(self._model, self._data)
         joints, speeds = data.qpos[:7].copy(), data.qvel[:7]
         torque_to_wrench = wrench_estimator(jacobian)
         posture = NULLSPACE_STIFFNESS * (self._posture - joints) - NULLSPACE_DAMPING * speeds

@@ -7,7 +7,7 @@ from itertools import accumulate
 import gymnasium as gym
 import numpy as np
 
-from rohil_workcell.assembly.facts import BLOCK_SIZE, Facts
+from rohil_workcell.assembly.facts import BLOCK_SIZE, Facts, sideways
 from rohil_workcell.assembly.kits import Kit
 from rohil_workcell.errors import InputError
 from rohil_workcell.task import ActionScale, Placement, Reset, Reward, Safety, Task
@@ -95,6 +95,11 @@ class Job:
 
     def succeeded(self, facts: Facts) -> np.ndarray:
         return np.all([facts.done(run[-1])[:, pair] for pair, run in enumerate(self.runs)], axis=0)
+
+    def dropped(self, before: Facts, after: Facts) -> np.ndarray:
+        """Whether a peg was let fall into its hole in this period. It has to be taken to the bottom."""
+        falls = before.held & ~after.closing & ~before.seated & (sideways(before.to_mouth) < self.kit.width_m)
+        return (falls & ("insert" in self.actions)).any(axis=1)
 
     def _numbered(self, name: str) -> list[str]:
         return [name, *(f"{name}{pair + 1}" for pair in range(1, self.pairs))]
