@@ -34,7 +34,7 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     plan = make_plan(arguments).model_copy(update={"as_json": as_json})
     learner = {"learner": "learner"} if plan.mode == "train" else {}
     nodes = _device_nodes(plan) | learner | {"actor": "actor", "console": "console"}
-    earlier = len(RunFolder(plan.run).recorded()) if plan.mode in ("train", "record") else 0
+    earlier = len(RunFolder(plan.run).recorded()) if plan.mode in ("train", "record") else None
     console = _console_settings(plan, plan.mode, arguments.console_port, run=plan.run, earlier_episodes=earlier)
     return _with_arm(plan, nodes, console)
 

@@ -22,6 +22,7 @@ from rohil_workcell.task import Placement, Task, View, load_task
 
 GOAL = "to the goal, with the task done"
 NEW_TASK_POSES = (GOAL, "to where episodes start", "to one corner of the safety box", "to the opposite corner")
+USER_STOP = "first press the robot's user stop: the arm is armed, and would pull against your hand"
 MARGIN_M, MARGIN_DEG = 0.005, 10
 RETRACT_M = 0.025
 UNATTENDED_S = 120
@@ -29,17 +30,24 @@ MAX_STATE_AGE_S = 0.25
 
 
 def guide(cell: Workcell, task: Task, where: str) -> Pose:
-    """The tool's pose when the operator presses GO. A real arm is never armed: they move it by hand."""
+    """The tool's pose when the operator presses GO. They move a real arm by hand, so it must not be armed."""
     loop, deadline = ControlLoop(cell, task), cell.clock.now() + UNATTENDED_S
-    loop.tick(ArmCommand(), Cue(Role.GUIDE, where))  # The first picture can take seconds, and no key counts before it.
+    # The first picture can take seconds, and what they pressed before they were asked is no answer.
+    loop.tick(ArmCommand(), Cue(Role.GUIDE, where))
+    if not (cell.scene or loop.state.fault):
+        console.print(USER_STOP)
+        while not loop.state.fault:
+            loop.tick(ArmCommand(), Cue(Role.GUIDE, USER_STOP))
     console.print(f"guide the tool {where}, and press Enter in the window")
-    while Button.GO not in loop.operator.buttons:
+    while True:
         if not cell.attended and cell.clock.now() > deadline:
             raise RohilError(f"the scripted operator did not get {where}")
         if cell.scene and loop.state.fault:
             cell.arm.enable()
         steering = cell.scene and loop.operator_in_control
         loop.tick(loop.command_for(*loop.operator_action()) if steering else ArmCommand(), Cue(Role.GUIDE, where))
+        if Button.GO in loop.operator.buttons:
+            break
     if cell.clock.now() - loop.state.stamp > MAX_STATE_AGE_S:
         raise DeviceError(f"the arm's pose is out of date: {loop.state.fault}")
     return loop.state.pose

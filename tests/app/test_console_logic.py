@@ -80,6 +80,26 @@ def test_an_optional_console_pauses_only_if_it_is_lost_while_it_steers():
     assert not SecondStation(required=True).over(own, gone).connected
 
 
+@pytest.mark.parametrize("attended", [True, False])
+def test_after_a_go_from_the_console_a_person_needs_it_until_they_give_one_themselves(attended):
+    station, idle, gone = SecondStation(False, attended), OperatorInput(), OperatorInput(connected=False)
+    assert station.over(idle, press(Button.GO)).connected
+    assert [station.over(idle, gone).connected for _ in range(2)] == [not attended] * 2
+    assert station.over(press(Button.GO), gone).connected
+    assert station.over(idle, gone).connected
+
+
+def test_a_stop_during_a_pause_ends_the_episode_and_the_next_waits_for_go():
+    env = unattended(person := Person(patience=30))
+    arm = env.cell.arm
+    person.inputs.append(press(Button.PAUSE))
+    person.on_read = lambda cue: cue.text == "paused" and arm.stop()
+    assert env.step(DOWN)[2:4] == (False, True)
+    arm.release()
+    env.reset()
+    assert sum(cue.text == STOPPED for cue in person.cues) > 20
+
+
 def test_a_second_page_neither_takes_the_keyboard_nor_keeps_a_silent_ones_keys_down(monkeypatch):
     sent = []
     desk = Controls(0, sent.append, lambda _: None)

@@ -3,13 +3,16 @@
 import errno
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from rohil import offline
 from rohil.arguments import Arguments
+from rohil.console.curves import History
 from rohil.console.episodes import Library
+from rohil.console.settings import ConsoleSettings
 from rohil.exchange.exporting import export_run
 from rohil.exchange.importing import import_run
 from rohil.hardening import Hardening, harden
@@ -21,6 +24,7 @@ from rohil_policies.data.episode import Episode
 from rohil_policies.data.review import Review
 from rohil_policies.data.run import RunFolder
 from rohil_policies.hil.replay import Replay
+from rohil_workcell.devices import Outcome
 from rohil_workcell.env import WorkcellEnv
 from rohil_workcell.errors import InputError
 
@@ -88,6 +92,45 @@ def test_a_review_that_would_leave_nothing_to_learn_from_is_refused(run):
         library.review(1, Review(excluded=True))
     library.review(0, Review())
     assert run.folder.episodes() == run.folder.recorded()
+
+
+def test_a_review_typed_by_hand_meets_the_same_refusals(run):
+    first, second = run.folder.recorded()[:2]
+    Review(label="failure").write(first)
+    with pytest.raises(InputError, match=r"000000\.review\.yaml: a demonstration cannot be a failure"):
+        run.folder.tally()
+    Library(run).review(0, Review(label="failure", excluded=True))
+    assert run.folder.tally().demonstrations == 1
+    Review(excluded=True).write(second)
+    with pytest.raises(InputError, match=r"000001\.review\.yaml: the last demonstration"):
+        run.folder.episodes()
+    Library(run).review(1, Review())
+    assert second in run.folder.episodes()
+
+
+def test_an_episode_that_a_stop_ended_cannot_be_made_a_success(run):
+    episode = Episode.read(run.folder.recorded()[PRACTICE]).relabelled(False)
+    path = run.folder.add(replace(episode, valid=np.arange(len(episode)) < len(episode) - 1))
+    with pytest.raises(InputError, match="interrupted the last step"):
+        Library(run).review(int(path.stem), Review(label="success"))
+    Review(label="success").write(path)
+    with pytest.raises(InputError, match="interrupted the last step"):
+        Episode.read(path)
+
+
+def test_the_curves_follow_a_review_of_an_episode_of_this_launch(run):
+    count = len(run.folder.recorded())
+    history = History(ConsoleSettings(title="", real=False, force_limit_n=1, run=run.path, earlier_episodes=count))
+    history.refresh()
+    episode = Episode.read(run.folder.recorded()[PRACTICE]).relabelled(False)
+    heard = [Outcome(True, False, 9, 9, 1), Outcome(False, False, len(episode), 0, 1), Outcome(False, False, 7, 0, 1)]
+    assert history.outcomes(heard)[count:] == heard[1:]
+    Review(label="success").write(run.folder.add(episode))
+    history.refresh()
+    assert [(each.succeeded, each.steps) for each in history.outcomes(heard)[count:]] == [
+        (True, len(episode)),
+        (False, 7),
+    ]
 
 
 def test_a_deleted_episodes_review_does_not_pass_to_the_next_with_its_number(run):

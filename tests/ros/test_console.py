@@ -202,12 +202,18 @@ def test_stop_passes_a_stuck_actor_and_stands_until_recovered(desk):
     desk.keys.down("q")
     for _ in range(3):
         desk.keys.press("Enter", delay=150)
-    desk.assert_holds()
     desk.keys.up("q")
-    assert desk.who == "stopped"
-    desk.graph.wait_for(lambda: desk.keys.press("c", delay=150) or not desk.graph.newest("arm", "fault"))
-    desk.sees("wait")
+    desk.page.wait_for_timeout(1100)
+    desk.keys.type("clip it\n", delay=40)
     desk.assert_holds()
+    assert desk.who == "stopped"
+    desk.graph.wait_for(
+        lambda: desk.page.wait_for_timeout(400) or desk.keys.press("c", delay=800) or desk.who != "stopped"
+    )
+    desk.graph.wait_for(lambda: not desk.graph.newest("arm", "fault"))
+    desk.keys.type("pick it up\n", delay=40)
+    desk.assert_holds()
+    assert desk.who == "wait"
 
 
 def test_an_episode_replays_with_its_twins_and_excluding_it_empties_it_from_the_learner(desk):

@@ -3,27 +3,36 @@
 The devices are the simulated assembly bench's.
 """
 
+import asyncio
+import shutil
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
+from aiohttp import ClientSession
 
 from rigs.cell import Person, press, simulated_workcell
-from rigs.skills import TAUGHT_RUN
+from rigs.skills import TAUGHT_RUN, add_drifter
+from rohil.console.server import serving
+from rohil.console.skills import skills_page
+from rohil.guiding import USER_STOP, guide
+from rohil.skills.errand import run_errand
 from rohil.skills.execution import Executor
-from rohil.skills.plan import SkillArguments, SkillPlan, make_skill_plan
+from rohil.skills.memory import BenchMemory, fingerprint
+from rohil.skills.plan import Errand, SkillArguments, SkillPlan, make_skill_plan
 from rohil.skills.requests import Running
 from rohil.skills.starts import check_fingers, check_layout
 from rohil.skills.taught import Adding, add_taught
 from rohil_policies.skills.space import SkillSpace
 from rohil_sim.assembly.model import TASK_FRAME
 from rohil_sim.assembly.world import AssemblyWorld
-from rohil_workcell.assembly.env import hand_of
+from rohil_workcell.assembly.env import SkillEnv, hand_of
 from rohil_workcell.assembly.jobs import TASK, Job
 from rohil_workcell.assembly.kits import DEFAULT_KITS, NUT
 from rohil_workcell.bench import Bench, Marker
 from rohil_workcell.control import Workcell
-from rohil_workcell.devices import Button, Grip, Role
+from rohil_workcell.devices import Button, Grip, OperatorInput, Role
 from rohil_workcell.errors import RohilError
 from rohil_workcell.pose import Pose, rotation_matrix
 from rohil_workcell.task import Placement
@@ -38,21 +47,24 @@ class Lab:
     def attend(self, cue):
         self.speeds.append(np.linalg.norm(self.world.arm.state().twist[:3]))
         if "press Y" in cue.text and self.confirms:
-            self.person.inputs.append(press(Button.SUCCESS))
+            self.person.inputs.append(press(Button.SUCCESS, Button.HOLD))
 
     def pose_of(self, name):
         return None if name in self.hidden else self.moved.get(name) or self.world.pose_of(name)
 
-    def run(self, name, progress=lambda *_: None):
-        """With a new executor each time, as after a new launch."""
+    def launch(self, name=None):
         markers = {name: Marker(id=number, size_m=0.02) for number, name in enumerate(self.marked)}
         bench = Bench(task_frame=Placement.of(TASK_FRAME), markers=markers)
         devices = {"robot": "real", "robot_ip": "127.0.0.1", "teleop": "keyboard", "task": TASK, "bench": bench}
-        plan = SkillPlan(**devices, seed=0, stepped=False, space=self.space.folder, skill=None)
+        plan = SkillPlan(**devices, seed=0, stepped=False, space=self.space.folder, skill=name)
         cell = Workcell(self.world.arm, {}, self.world, TASK_FRAME, teleop=self.person, attended=True)
+        return Executor(plan, cell, self), cell, plan
+
+    def run(self, name, progress=lambda *_: None):
+        """With a new executor each time, as after a new launch."""
         self.speeds.clear()
         self.person.inputs.clear()
-        return Executor(plan, cell, self).execute(self.space.get(name), Running(text=name), progress).report
+        return self.launch()[0].execute(self.space.get(name), Running(text=name), progress).report
 
     def assert_refuses(self, name, cause):
         before = self.world.arm.state()
@@ -119,6 +131,86 @@ def test_a_skill_is_slow_until_a_person_confirms_it_on_this_bench(lab):
     assert run() == (False, False)
     lab.marked = ("bolt", "nut")
     assert run() == (True, True)
+
+
+def test_n_overrules_a_believed_success_and_a_late_y_confirms_nothing(lab):
+    def answer(question, *inputs):
+        left = iter([OperatorInput(), *inputs])
+        lab.world.restart(0)
+        lab.person.on_read = lambda cue: question in cue.text and lab.person.inputs.extend(islice(left, 1))
+        return lab.run("nut_pick")
+
+    assert not answer("press N if not", press(Button.FAILURE))["succeeded"]
+    assert answer("press Y", *[press(Button.SUCCESS)] * 3)["succeeded"]
+    assert not BenchMemory(lab.launch()[2]).is_confirmed(
+        fingerprint(lab.space.folder_of(lab.space.get("nut_pick")), "m16")
+    )
+
+
+def test_deleting_the_memory_counts_at_once(lab, tmp_path):
+    memory = BenchMemory(lab.launch()[2])
+    memory.confirm("a network")
+    assert memory.is_confirmed("a network")
+    shutil.rmtree(tmp_path / "state/rohil/benches")
+    memory.leave(None)
+    assert not memory.is_confirmed("a network")
+
+
+def test_a_touch_needs_a_fresh_enter_the_user_stop_and_the_right_height(lab):
+    arm, person, lab.marked = lab.world.arm, lab.person, ("nut",)
+    person.inputs.extend([press(Button.GO), OperatorInput(), press(Button.GO)])
+    guide(lab.launch()[1], TASK, "anywhere")
+    assert not person.inputs
+
+    def attend(cue):
+        person.inputs.append(press(Button.GO))
+        if sum(USER_STOP in each.text for each in person.cues) == 5:
+            arm.trip("the user stop is pressed")
+
+    arm.enable()
+    person.on_read = attend
+    with pytest.raises(RohilError, match=r"bolt was touched .* but its top is at 4\.0 cm"):
+        lab.run("nut_pick")
+    assert arm.state().fault == "the user stop is pressed"
+
+
+def test_the_gripper_button_in_a_pause_counts_as_help_and_is_tracked(lab):
+    env = SkillEnv(Job(NUT, ("pick",)), lab.launch()[1], lab)
+    env.reset()
+    lab.person.inputs.extend([press(Button.PAUSE), OperatorInput(), press(Button.GRIPPER), OperatorInput()])
+    assert env.step(np.zeros(5))[4]["operator"]
+    assert env.tracker.closing.all()
+
+
+def test_an_errand_says_a_refusal_lets_the_hand_be_opened_and_keeps_its_results(lab):
+    keys = iter([OperatorInput(), press(Button.GRIPPER), *[OperatorInput()] * 5])
+
+    def attend(cue):
+        if "needs an empty hand" in cue.text:
+            lab.person.inputs.extend(islice(keys, 1))
+            if lab.world.arm.state().gripper > 0.9:
+                raise KeyboardInterrupt
+
+    lab.person.on_read = attend
+    result = run_errand(*lab.launch("nut_pick"), Errand(asked=Running(text="nut_pick"), episodes=2, as_json=False))
+    assert (result["episodes"], result["success_rate"]) == (1, 1)
+
+
+def test_the_console_shows_the_skill_that_would_run(tmp_path):
+    space = SkillSpace(tmp_path)
+    add_drifter(space, "small", "Lift the small one.", kit="m12")
+
+    class Retrieval:
+        async def find(self, text):
+            return {"whole": [{"id": space.get("nut_pick").id}] * ("nut" in text)}
+
+    async def shown(*bodies):
+        async with serving([skills_page(Retrieval(), space, None, None)]) as address, ClientSession() as web:
+            return [(await (await web.post(f"{address}api/skills/find", json=body)).json())["whole"] for body in bodies]
+
+    bodies = [{"text": "grab the nut"}, {"text": "grab the nut", "kit": "m12"}, {"text": "small"}, {"text": "sing"}]
+    names = [[skill["name"] for skill in whole] for whole in asyncio.run(shown(*bodies))]
+    assert names == [["nut_pick"], ["small"], ["small"], []]
 
 
 def test_hidden_markers_are_no_news_and_a_held_part_is_remembered(lab):

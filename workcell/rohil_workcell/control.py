@@ -129,7 +129,7 @@ class ControlLoop:
         return ArmCommand(tip @ step @ self.tip.inverse(), grip)
 
     def interruption(self) -> str:
-        """Why motion must not go on, if there is a reason. It stands until `wait_for_operator` returns."""
+        """Why motion must not go on, if there is a reason. It stands until the operator lets it go on."""
         return self._interruption
 
     def _obstacle(self) -> str:
@@ -158,13 +158,19 @@ class ControlLoop:
         frozen = name in self.frames and np.array_equal(frame.color, self.frames[name].color)
         return None if frozen else frame
 
-    def wait_for_operator(self, reason: str) -> bool:
-        """Hold, with no time-out, until all devices work and the operator presses GO. Returns whether they steered."""
+    def wait_for_operator(self, reason: str, until_fault: bool = False) -> bool:
+        """Hold, with no time-out, until all devices work and the operator presses GO. Returns whether they steered.
+
+        With `until_fault`, a stop or a fault ends the wait too, and then stands as the interruption.
+        """
         cue, command, steered = Cue(Role.WAIT, reason), ArmCommand(), False
         if self.attended:
             self.tick(command, cue)  # What they pressed before they were asked is no answer.
         while True:
             self.tick(command, cue)
+            if until_fault and self.state.fault:
+                self._interruption = self.state.fault
+                return steered
             if Button.GO in self.operator.buttons or not self.attended:
                 if not (obstacle := self._try_to_go()):
                     self._interruption, self._halted_by_hand = "", False
@@ -175,7 +181,7 @@ class ControlLoop:
                 cue = Cue(Role.WAIT, self._recover() or "the arm has recovered")
             steering = self.attended and self.operator_in_control and not self._obstacle()
             command = self.command_for(*self.operator_action()) if steering else ArmCommand()
-            steered |= steering and bool(self.operator.twist.any())
+            steered |= steering and (bool(self.operator.twist.any()) or command.grip != Grip.STAY)
 
     def was_idle(self) -> bool:
         return self.cell.clock.now() - self.ticked_at > MAX_IDLE_S

@@ -103,15 +103,15 @@ class WorkcellEnv(gym.Env):
         loop.tick(loop.command_for(twist, grip) if finite else ArmCommand(Pose(twist[:3] * np.nan)), self._cue)
         self._steps += 1
 
-        buttons, faulted = loop.pressed, bool(loop.state.fault)
         interruption = loop.interruption() or loop.look()
-        if interruption and not faulted:
-            by_operator |= loop.wait_for_operator(interruption)
+        if interruption and not loop.state.fault:
+            by_operator |= loop.wait_for_operator(interruption, until_fault=True)
+        buttons, faulted = loop.pressed, bool(loop.state.fault)
         observation = self._observe()
         record = self._record(Button.SUCCESS in buttons)
         judged = not faulted and Button.SUCCESS not in buttons and self._judge(observation)
         if judged and self.task.reward.source == "classifier" and self.cell.attended:
-            self._await_objection()
+            self.await_objection(OVERRULE_S)
         failed = Button.FAILURE in buttons
         succeeded = not failed and (judged or Button.SUCCESS in buttons)
         terminated, discard = succeeded or failed, Button.DISCARD in buttons
@@ -135,6 +135,14 @@ class WorkcellEnv(gym.Env):
 
     def close(self) -> None:
         self.cell.arm.command(ArmCommand())
+
+    def await_objection(self, seconds: float) -> bool:
+        """Hold, so that a person can contradict a success that is only believed. Returns whether they did."""
+        objections = {Button.FAILURE, Button.DISCARD}
+        for _ in range(round(seconds * self.task.control_hz)):
+            if not self._loop.pressed & objections:
+                self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press N if not"))
+        return bool(self._loop.pressed & objections)
 
     def _outcome(self, succeeded: bool) -> Outcome:
         shown, seconds = self._cue.role == Role.DEMONSTRATE, self._steps * self.task.period_s
@@ -182,12 +190,6 @@ class WorkcellEnv(gym.Env):
         if reward.source == "classifier" and self._classifier:
             return self._classifier(observation)
         return reward.source == "scene" and self.cell.scene is not None and self.cell.scene.succeeded()
-
-    def _await_objection(self) -> None:
-        """Give a person a moment to contradict the classifier, before a wrong reward is learned from."""
-        for _ in range(round(OVERRULE_S * self.task.control_hz)):
-            if not self._loop.pressed & {Button.FAILURE, Button.DISCARD}:
-                self._loop.tick(ArmCommand(), Cue(Role.WATCH, "success? press N if not"))
 
     def _since_start(self, stamp: float) -> np.ndarray:
         """To the nanosecond, so that the clock's age leaves no trace in the last digits."""

@@ -52,14 +52,20 @@ class Presses:
 class SecondStation:
     """Lays the console's input over that of the operator's own device, if there is one."""
 
-    def __init__(self, required: bool) -> None:
-        """Unless it is `required`, a console may come and go, so long as it is not steering."""
-        self._required, self._was_steering = required, False
+    def __init__(self, required: bool, attended: bool = False) -> None:
+        """Unless it is `required`, a console may come and go, so long as it is not steering.
+
+        In an `attended` run, whichever gave the last GO has the focus, and so the only live stop key: it must stay.
+        """
+        self._required, self._attended = required, attended
+        self._was_steering = self._gave_go = False
 
     def over(self, own: OperatorInput, console: OperatorInput) -> OperatorInput:
         buttons = own.buttons | (console.buttons if console.connected else console.buttons - {Button.HOLD})
         if self._was_steering and not console.connected:  # The policy must not take over from a correction half made.
             buttons |= {Button.PAUSE}
         self._was_steering = is_steering(console)
-        connected = own.connected and (console.connected or not self._required)
+        if Button.GO in buttons:
+            self._gave_go = self._attended and Button.GO in console.buttons
+        connected = own.connected and (console.connected or not (self._required or self._gave_go))
         return OperatorInput(console.twist if self._was_steering else own.twist, buttons, connected)

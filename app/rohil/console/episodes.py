@@ -12,14 +12,13 @@ import numpy as np
 from aiohttp import web
 from PIL import Image
 
-from rohil.console.server import Page, serving
+from rohil.console.server import Page, body_of, serving
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.review import Review
 from rohil_policies.data.tensors import read_rows
 from rohil_policies.relight.store import RelitFrames
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import validate
 
 FORCE = slice(12, 15)
 """In an observation's state."""
@@ -58,13 +57,7 @@ class Library:
     def review(self, number: int, review: Review) -> dict[str, Any]:
         path = self._file(number)
         with self._reviewing:
-            if _labels(path).demonstration:
-                if review.label == "failure":
-                    raise InputError(f"episode {number} is a demonstration, which cannot be a failure; exclude it")
-                others = (other for other in self._run.folder.episodes() if other != path)
-                if review.excluded and not any(_labels(other).demonstration for other in others):
-                    raise InputError(f"episode {number} is the last demonstration, and learning needs one")
-            review.write(path)
+            self._run.folder.review(path, review)
         return self._summary(path)
 
     def _file(self, number: int) -> Path:
@@ -105,10 +98,7 @@ def episodes_page(run: Run) -> Page:
         return await _answer(library.pictures, number, step, request.query.get("relit", ""))
 
     async def review(request: web.Request) -> web.Response:
-        try:
-            given = validate(Review, await request.json(), "review")
-        except (ValueError, RecursionError):
-            raise InputError("review: it is not JSON") from None
+        given = await body_of(request, Review)
         return await _answer(library.review, int(request.match_info["number"]), given)
 
     one = r"/api/episodes/{number:\d{1,9}}"

@@ -10,17 +10,15 @@ from aiohttp import WSCloseCode, web
 from pydantic import BaseModel, ValidationError
 
 from rohil.console.controls import HALTING, Controls, Keys, Press
-from rohil.console.curves import curves, stored_outcomes
+from rohil.console.curves import History, curves
 from rohil.console.server import Page
 from rohil.console.situation import Picture, Situation
-from rohil_workcell.devices import Outcome
-from rohil_workcell.errors import InputError
 
 MAX_LAG_S = 1.0
 """A page that sees the robot later than this may still stop it, but not move it."""
 MAX_UNANSWERED = 2
 """A slow link gets fewer pictures, not older ones."""
-HEALTH_EVERY_S = 1.0
+HEALTH_EVERY_S = REVIEWS_EVERY_S = 1.0
 MAX_MESSAGE_BYTES = 1024
 
 
@@ -44,7 +42,7 @@ class Live:
     def __init__(self, situation: Situation, controls: Controls) -> None:
         self._situation, self._controls = situation, controls
         self._viewers: set[_Viewer] = set()
-        self._earlier: list[Outcome] | None = None
+        self._history = History(situation.settings)
         self.page = Page("live", "Live", [web.get("/api/live", self._link), web.post("/api/stop", self._stop)])
 
     @property
@@ -64,7 +62,7 @@ class Live:
         viewer = _Viewer()
         await viewer.socket.prepare(request)
         self._viewers.add(viewer)
-        telling = asyncio.create_task(self._tell(viewer))
+        tasks = [asyncio.create_task(each) for each in (self._tell(viewer), self._follow_reviews())]
         try:
             async for message in viewer.socket:
                 self._obey(viewer, _Message.model_validate_json(message.data))
@@ -74,7 +72,8 @@ class Live:
         finally:
             self._controls.leave(viewer)
             self._viewers.discard(viewer)
-            telling.cancel()
+            for task in tasks:
+                task.cancel()
         return viewer.socket
 
     def _obey(self, viewer: _Viewer, message: _Message) -> None:
@@ -90,10 +89,9 @@ class Live:
 
     async def _tell(self, viewer: _Viewer) -> None:
         situation, shown = self._situation, dict[str, Picture]()
-        outcomes_told, health_at = -1, 0.0
+        history, outcomes_told, stored_told, health_at = self._history, -1, self._history.stored, 0.0
         with suppress(ConnectionError):
             await viewer.socket.send_json({"settings": situation.settings.model_dump(mode="json")})
-            earlier = await self._earlier_outcomes()
             while await viewer.news.wait():
                 viewer.news.clear()
                 if viewer.unanswered >= MAX_UNANSWERED:
@@ -104,19 +102,19 @@ class Live:
                         await viewer.socket.send_bytes(_packed(name, picture))
                 now = time.monotonic()
                 news: dict[str, Any] = {"now": now, "status": situation.status(self._controls.steering)}
-                if outcomes_told != len(situation.outcomes):
-                    outcomes_told, news["curves"] = len(situation.outcomes), curves(earlier + situation.outcomes)
+                if outcomes_told != len(situation.outcomes) or stored_told is not history.stored:
+                    outcomes_told, stored_told = len(situation.outcomes), history.stored
+                    news["curves"] = curves(history.outcomes(situation.outcomes))
                 if now - health_at > HEALTH_EVERY_S:
                     health_at, news["health"] = now, situation.health()
                 viewer.unanswered += 1
                 await viewer.socket.send_json(news)
 
-    async def _earlier_outcomes(self) -> list[Outcome]:
-        settings = self._situation.settings
-        if self._earlier is None and settings.run:
-            with suppress(InputError):  # The actor names a damaged episode, and the controls must work regardless.
-                self._earlier = await asyncio.to_thread(stored_outcomes, settings.run, settings.earlier_episodes)
-        return self._earlier or []
+    async def _follow_reviews(self) -> None:
+        """Apart from `_tell`, so that reading a long run keeps no status waiting."""
+        while True:
+            await asyncio.to_thread(self._history.refresh)
+            await asyncio.sleep(REVIEWS_EVERY_S)
 
 
 def _packed(camera: str, picture: Picture) -> bytes:

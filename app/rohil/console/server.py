@@ -11,7 +11,8 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from rohil.progress import console
-from rohil_workcell.errors import RohilError
+from rohil_workcell.errors import InputError, RohilError
+from rohil_workcell.files import Model, validate
 
 STATIC = Path(__file__).parent / "static"
 LOOPBACK = "127.0.0.1"
@@ -67,6 +68,13 @@ async def serving(pages: Sequence[Page], port: int | None = None) -> AsyncIterat
         yield f"http://{LOOPBACK}:{listener.getsockname()[1]}/{token}/"
     finally:
         await runner.cleanup()
+
+
+async def body_of(request: web.Request, model: type[Model]) -> Model:
+    try:
+        return validate(model, await request.json(), "request")
+    except (ValueError, RecursionError):
+        raise InputError("request: it is not JSON") from None
 
 
 def _listen(port: int | None) -> socket.socket:

@@ -20,7 +20,7 @@ class ConsoleSettings(BaseModel, frozen=True):
     port: int | None = None
     run: Path | None = None
     """With one, there is a page of its episodes."""
-    earlier_episodes: int = 0
-    """How many of the run's episodes begin the curves."""
+    earlier_episodes: int | None = None
+    """How many the run had at the launch, if the launch adds to them. They then begin the curves."""
     nodes: tuple[str, ...] = ()
     """Those whose health is shown. The graph fills them in."""

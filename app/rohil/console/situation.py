@@ -89,7 +89,7 @@ class Situation:
         if not self.activity.value:
             return ("fault", fault) if fault not in ("", DISARMED) else ("idle", "")
         cue, operator_in_control = self.activity.value
-        if fault not in ("", DISARMED):
+        if fault not in ("", DISARMED) and cue.role != Role.GUIDE:  # An arm is guided under its user stop.
             return "fault", fault if cue.role != Role.WAIT else cue.text
         if cue.role in (Role.WAIT, Role.RESET):
             return cue.role.value, cue.text.replace(STOPPED, "the stop is lifted")

@@ -1,16 +1,17 @@
 """The page where a command is typed, its skills are shown, and it is run or learned."""
 
+import asyncio
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Protocol
 
 from aiohttp import web
 
-from rohil.console.server import Page
+from rohil.console.server import Page, body_of
+from rohil.skills.choosing import Found, names_a_skill, skill_to_run
 from rohil.skills.requests import Learning, Request, Running
+from rohil_policies.skills.space import SkillSpace
 from rohil_workcell.assembly.kits import KITS
-from rohil_workcell.errors import InputError
-from rohil_workcell.files import Model, validate
 
 Answer = Mapping[str, Any]
 
@@ -43,21 +44,23 @@ class Library(Protocol):
     async def find(self, text: str) -> Answer: ...
 
 
-def skills_page(library: Library, running: Goals, learning: Goals) -> Page:
+def skills_page(library: Library, space: SkillSpace, running: Goals, learning: Goals) -> Page:
     kinds: dict[str, tuple[Goals, type[Request]]] = {"run": (running, Running), "learn": (learning, Learning)}
 
     async def listing(_request: web.Request) -> web.Response:
         return web.json_response({**await library.listing(), "kits": {kit.name: kit.scene for kit in KITS.values()}})
 
     async def find(request: web.Request) -> web.Response:
-        return web.json_response(await library.find((await _asked(request, Request)).text))
+        asked = await body_of(request, Request)
+        found = await library.find(asked.text)
+        return web.json_response({**found, "whole": await asyncio.to_thread(_to_run, space, found["whole"], asked)})
 
     async def courses(_request: web.Request) -> web.Response:
         return web.json_response({kind: asdict(goals.course) for kind, (goals, _) in kinds.items()})
 
     async def start(request: web.Request) -> web.Response:
         goals, model = kinds[request.match_info["kind"]]
-        await goals.start(await _asked(request, model))
+        await goals.start(await body_of(request, model))
         return await courses(request)
 
     async def cancel(request: web.Request) -> web.Response:
@@ -73,8 +76,9 @@ def skills_page(library: Library, running: Goals, learning: Goals) -> Page:
     return Page("skills", "Skills", [*queries, web.post(goal, start), web.post(f"{goal}/cancel", cancel)])
 
 
-async def _asked(request: web.Request, model: type[Model]) -> Model:
-    try:
-        return validate(model, await request.json(), "request")
-    except (ValueError, RecursionError):
-        raise InputError("request: it is not JSON") from None
+def _to_run(space: SkillSpace, whole: list[Answer], asked: Request) -> list[Answer]:
+    """The skill that `run` would choose, if any. It need not be the one that retrieval finds."""
+    found = Found([], [], space.get(whole[0]["id"]) if whole else None)
+    if not (whole or names_a_skill(space, asked.text)):
+        return []
+    return [skill_to_run(space, lambda _: found, asked.text, asked.kit).model_dump(mode="json")]

@@ -33,9 +33,15 @@ def job_of(skill: Skill, kit: str | None = None) -> Job:
     return Job(kit_for(str(skill.scene), kit or skill.kit), skill.actions)
 
 
+def names_a_skill(space: SkillSpace, text: str) -> bool:
+    """Or is meant to, as any number is."""
+    return text.strip() in space or bool(re.fullmatch(r"[0-9]+", text.strip()))
+
+
 def skill_to_run(space: SkillSpace, search: Search, text: str, kit: str | None = None) -> Skill:
     """`text` is a command, or a skill's name or number."""
-    if (key := text.strip()) in space or re.fullmatch(r"[0-9]+", key):
+    key = text.strip()
+    if names_a_skill(space, key):
         return space.get(key)
     found = search(text)
     if found.whole:

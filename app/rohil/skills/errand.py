@@ -12,10 +12,11 @@ from rohil_policies.skills.card import Skill
 from rohil_policies.skills.space import SkillSpace
 from rohil_workcell.control import Workcell
 from rohil_workcell.devices import Button
+from rohil_workcell.errors import RohilError
 
 
 def run_errand(executor: Executor, cell: Workcell, plan: SkillPlan, errand: Errand) -> dict[str, Any]:
-    """Ctrl-C ends it early, with the trials so far."""
+    """Ctrl-C ends it early, with the trials so far. Once there are any, a refusal does not cost them either."""
     skill, results, told = SkillSpace(plan.space).get(str(plan.skill)), list[Trial](), [""]
 
     def tell(stage: str, _done: int, _total: int) -> None:
@@ -23,15 +24,26 @@ def run_errand(executor: Executor, cell: Workcell, plan: SkillPlan, errand: Erra
             console.print(stage)
         told[0] = stage
 
+    question = ""
     with suppress(KeyboardInterrupt):
-        for episode in range(errand.episodes):
-            if episode and plan.robot == "real" and plan.assembles:
-                ask(cell, plan.task, "set the parts up for the next episode", {Button.GO})
-            trial, report = executor.execute(
-                skill, errand.asked.model_copy(update={"seed": errand.asked.seed + episode}), tell
-            )
-            results.append(trial)
-            console.print(report["error"] or f"{skill.name} succeeded")
+        while len(results) < errand.episodes:
+            if question:
+                ask(cell, plan.task, question + " (G works the gripper)" * plan.task.gripper, {Button.GO})
+            asked = errand.asked.model_copy(update={"seed": errand.asked.seed + len(results)})
+            try:
+                trial, report = executor.execute(skill, asked, tell)
+            except RohilError as refusal:
+                if not results:
+                    raise
+                console.print(str(refusal))
+                if not cell.attended:
+                    break
+                console.print("put that right and press Enter, or end with Ctrl-C and keep the episodes so far")
+                question = str(refusal)
+            else:
+                results.append(trial)
+                console.print(report["error"] or f"{skill.name} succeeded")
+                question = "set the parts up for the next episode" * (plan.robot == "real" and plan.assembles)
     if not results:
         raise KeyboardInterrupt
     return summary(skill, results, plan.task.period_s)

@@ -12,6 +12,7 @@ from rohil.runs import Run
 from rohil.session import make_env
 from rohil.skills.acting import network_for
 from rohil.skills.choosing import job_of
+from rohil.skills.judging import play
 from rohil.skills.memory import BenchMemory, fingerprint
 from rohil.skills.narration import Narrator, ask
 from rohil.skills.plan import SkillPlan, check_served
@@ -32,7 +33,7 @@ from rohil_workcell.errors import RohilError
 from rohil_workcell.task import Task
 
 OPEN_FINGERS, OPENING_STEPS = np.array([0, 0, 0, 0, 1.0]), 7
-CONFIRM = "it succeeded; press Y to let it run at full speed from now on, or Enter to keep it slow"
+CONFIRM = "it succeeded; hold H and press Y to let it run at full speed from now on, or Enter to keep it slow"
 
 Stage = Callable[[Job, int, Running], None]
 """Sets a simulated bench up, from a seed."""
@@ -63,19 +64,22 @@ class Executor:
         cell = replace(self._cell, teleop=narrator, spectator=narrator)
         moving = slowed(cell) if slow else cell
         try:
-            trial = self._assemble(job, folder, asked, moving) if job else _run_taught(task, folder, asked, moving)
+            if job:
+                trial = self._assemble(job, folder, asked, moving, SLOWDOWN if slow else 1)
+            else:
+                trial = _run_taught(task, folder, asked, moving)
             failure = "" if trial.succeeded else f"{skill.name} did not succeed: {self._why_not(trial)}"
             self._tell(trial, task)
-            if slow and trial.succeeded and ask(cell, task, CONFIRM, {Button.SUCCESS, Button.GO}) == {Button.SUCCESS}:
+            if slow and trial.succeeded and _is_confirmed(cell, task):
                 self._memory.confirm(model)
         finally:
             cell.arm.command(ArmCommand())
         result = {"skill": skill.name, "kit": kit, "succeeded": trial.succeeded, "steps": trial.steps, "slow": slow}
         return Executed(trial, result | {"error": failure})
 
-    def _assemble(self, job: Job, folder: Path, asked: Running, cell: Workcell) -> Trial:
+    def _assemble(self, job: Job, folder: Path, asked: Running, cell: Workcell, slowdown: int) -> Trial:
         network, sightings = network_for(job, folder), self._find_objects(job, asked, cell)
-        env = SkillEnv(job, cell, sightings, cell.scene.succeeded if cell.scene else None)
+        env = SkillEnv(job, cell, sightings, cell.scene.succeeded if cell.scene else None, slowdown)
         observation, _ = env.reset()
         if is_shut(sightings.hand()) and job.actions[0] in ("pick", "screw"):
             observation = _open_fingers(env)
@@ -83,7 +87,7 @@ class Executor:
         check_layout(job, sightings.hand(), sightings.poses())
         sightings.under_way, succeeded = True, False
         try:
-            trial = _play(env, network.act, observation)
+            trial = play(env, network.act, observation)
             succeeded = trial.succeeded
             return trial
         finally:
@@ -123,13 +127,12 @@ def _open_fingers(env: SkillEnv) -> np.ndarray:
     return env.reset()[0]
 
 
-def _play(env: SkillEnv, act: Callable[[np.ndarray], np.ndarray], observation: np.ndarray) -> Trial:
-    steps = operator_steps = 0
+def _is_confirmed(cell: Workcell, task: Task) -> bool:
+    """Y alone may be a late verdict, so it takes two keys."""
     while True:
-        observation, reward, terminated, truncated, info = env.step(act(observation))
-        steps, operator_steps = steps + 1, operator_steps + int(info["operator"])
-        if terminated or truncated:
-            return Trial(reward > 0 and not operator_steps, steps, operator_steps)
+        pressed = ask(cell, task, CONFIRM, {Button.SUCCESS, Button.FAILURE, Button.GO})
+        if pressed != {Button.SUCCESS}:
+            return pressed == {Button.SUCCESS, Button.HOLD}
 
 
 def _run_taught(task: Task, folder: Path, asked: Running, cell: Workcell) -> Trial:

@@ -39,7 +39,14 @@ class BenchMemory:
     def __init__(self, setup: Setup) -> None:
         bench = hashlib.sha256(f"{setup.robot_ip} {setup.bench.model_dump_json()}".encode()).hexdigest()[:16]
         self._file = user_state_path("rohil") / "benches" / f"{bench}.json" if setup.robot == "real" else None
-        self._record = _read(self._file) if self._file and self._file.exists() else _Record()
+        self._simulated = _Record()
+
+    @property
+    def _record(self) -> _Record:
+        """Read anew each time, since a person may delete the file while a server runs."""
+        if not self._file:
+            return self._simulated
+        return _read(self._file) if self._file.exists() else _Record()
 
     def is_confirmed(self, model: str) -> bool:
         return model in self._record.confirmed
@@ -55,9 +62,11 @@ class BenchMemory:
         self._change(left=left)
 
     def _change(self, **fields: object) -> None:
-        self._record = self._record.model_copy(update=fields)
+        record = self._record.model_copy(update=fields)
         if self._file:
-            write_atomically(self._file, self._record.model_dump_json(indent=2).encode())
+            write_atomically(self._file, record.model_dump_json(indent=2).encode())
+        else:
+            self._simulated = record
 
 
 def fingerprint(folder: Path, kit: str) -> str:

@@ -2,7 +2,7 @@
 
 from rohil_policies.work import Progress
 from rohil_workcell.control import ControlLoop, Workcell
-from rohil_workcell.devices import Activity, ArmCommand, Button, Cue, OperatorInput, Outcome, Role
+from rohil_workcell.devices import Activity, ArmCommand, Button, Cue, Grip, OperatorInput, Outcome, Role
 from rohil_workcell.task import Task
 
 
@@ -37,10 +37,14 @@ class Narrator:
 
 
 def ask(cell: Workcell, task: Task, question: str, answers: set[Button]) -> frozenset[Button]:
-    """Hold the arm until the operator presses one of `answers`."""
-    loop, cue = ControlLoop(cell, task), Cue(Role.WAIT, question)
+    """Hold the arm until the operator presses one of `answers`, and return all that they pressed with it.
+
+    Meanwhile they can work the gripper, if the arm is armed.
+    """
+    loop, cue, grip = ControlLoop(cell, task), Cue(Role.WAIT, question), Grip.STAY
     loop.tick(ArmCommand(), cue)  # What they pressed before they were asked is no answer.
     while True:
-        loop.tick(ArmCommand(), cue)
-        if answer := loop.operator.buttons & answers:
-            return answer
+        loop.tick(ArmCommand(grip=grip), cue)
+        if loop.operator.buttons & answers:
+            return loop.operator.buttons
+        _, grip = loop.operator_action()

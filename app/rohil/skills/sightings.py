@@ -17,6 +17,8 @@ from rohil_workcell.errors import DeviceError, InputError
 from rohil_workcell.pose import Pose, rotation_matrix
 from rohil_workcell.task import Placement
 
+TOUCH_ERROR_M = 0.01
+
 
 class Sightings:
     """The `Objects` of one episode. Until it is `under_way`, what is touched or remembered counts as seen."""
@@ -83,8 +85,14 @@ class Sightings:
         turned = ", its fingers facing two flats" * bool(kit.sides if name in self._job.part_names else kit.fit_sides)
         tool = self._cell.task_frame.inverse() @ guide(self._cell, TASK, f"to the middle of the top of {name}{turned}")
         seated = name == self._part and self._job.actions[0] == "screw"
-        yaw = Places.on_one_bench([tool]).yaw.item()
-        return _upright(np.append(tool.position[:2], seated * (kit.mouth_m - kit.seat_m)), yaw)
+        underside_m = seated * (kit.mouth_m - kit.seat_m)
+        top_m = underside_m + (kit.height_m if name in self._job.part_names else kit.mouth_m)
+        if abs(tool.position[2] - top_m) > TOUCH_ERROR_M:
+            raise InputError(
+                f"{name} was touched {100 * tool.position[2]:.1f} cm above the table, but its top is at "
+                f"{100 * top_m:.1f} cm; touch it with the point between the fingertips, or check task_frame and the kit"
+            )
+        return _upright(np.append(tool.position[:2], underside_m), Places.on_one_bench([tool]).yaw.item())
 
     def _tool(self) -> Pose:
         return self._cell.task_frame.inverse() @ self._cell.arm.state().pose

@@ -17,7 +17,8 @@ class _SlowMotion:
     """Arm, clock and teleop in one.
 
     Each step keeps its goal, and gets SLOWDOWN periods at that much less speed. The tool's speed is told in the
-    policy's own time, so the policy sees what it would at full speed. The operator is still heard every period.
+    policy's own time, and the operator is still heard every period. The fingers are not slowed: in a step they go
+    SLOWDOWN times as far as in training, so a grasp is not quite the one that the skill makes at full speed.
     """
 
     def __init__(self, cell: Workcell) -> None:

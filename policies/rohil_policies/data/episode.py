@@ -49,6 +49,21 @@ class Episode:
         ending = {"terminated": last, "truncated": np.zeros_like(last)}
         return replace(self, reward=reward.astype(np.float32), record=record, **ending)
 
+    def reviewed(self, review: Review, where: str) -> Self:
+        """A label that learning could not follow is refused, unless the episode is excluded anyway."""
+        if not review.label:
+            return self
+        success = review.label == "success"
+        if not review.excluded:
+            if self.demonstration and not success:
+                raise InputError(f"{where}: a demonstration cannot be a failure; exclude it instead")
+            if success and not (self.succeeded or self.valid[-1]):
+                raise InputError(
+                    f"{where}: a stop, fault or pause interrupted the last step, which is never learned from, "
+                    "so it cannot be made a success; leave it as recorded, or exclude it"
+                )
+        return self.relabelled(success)
+
     def to_arrays(self) -> Arrays:
         labels = {name: getattr(self, name) for name in _LABELS}
         return labels | nest("observations", self.observations) | nest("record", self.record)
@@ -64,8 +79,8 @@ class Episode:
     @classmethod
     def read(cls, path: Path, *, observations: bool = True, record: bool = True) -> Self:
         """With the label that its review gives it."""
-        episode, label = cls.read_as_recorded(path, observations=observations, record=record), Review.of(path).label
-        return episode.relabelled(label == "success") if label else episode
+        episode = cls.read_as_recorded(path, observations=observations, record=record)
+        return episode.reviewed(Review.of(path), str(Review.file(path)))
 
     @classmethod
     def read_as_recorded(cls, path: Path, *, observations: bool = True, record: bool = True) -> Self:

@@ -49,7 +49,14 @@ class RunFolder:
 
     def episodes(self) -> list[Path]:
         """All but those that a review excludes."""
-        return [path for path in self.recorded() if not Review.of(path).excluded]
+        return _kept({path: Review.of(path) for path in self.recorded()})
+
+    def review(self, path: Path, review: Review) -> None:
+        """Refuses what its readers would."""
+        _labels(path).reviewed(review, f"episode {int(path.stem)}")
+        if review.excluded:
+            _kept({each: review if each == path else Review.of(each) for each in self.recorded()})
+        review.write(path)
 
     def recorded(self) -> list[Path]:
         return _numbered(self.path / "episodes")
@@ -120,6 +127,22 @@ class RunFolder:
             raise InputError(f"{self.path}: another rohil is using this run; stop it first") from None
         with held:
             yield
+
+
+def _kept(reviews: dict[Path, Review]) -> list[Path]:
+    kept = [path for path, review in reviews.items() if not review.excluded]
+    excluded = [path for path, review in reviews.items() if review.excluded]
+    if excluded and not _first_demonstration(kept) and (last := _first_demonstration(excluded[::-1])):
+        raise InputError(f"{Review.file(last)}: the last demonstration cannot be excluded, as learning needs one")
+    return kept
+
+
+def _first_demonstration(episodes: list[Path]) -> Path | None:
+    return next((path for path in episodes if _labels(path).demonstration), None)
+
+
+def _labels(path: Path) -> Episode:
+    return Episode.read_as_recorded(path, observations=False, record=False)
 
 
 def _numbered(folder: Path) -> list[Path]:

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 from rohil_policies.data.episode import Episode
-from rohil_policies.data.review import Review
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
 from rohil_policies.hil.features import Featurizer, Layout
@@ -115,10 +114,10 @@ class Actor:
         return before != self._reviews
 
     def _send_stored(self, learner: LearnerLink, featurizer: Featurizer) -> None:
-        stored = self._run.recorded()
+        stored, kept = self._run.recorded(), set(self._run.episodes())
         for path in stored:
             episode = Episode.read(path, observations=False, record=False)
-            if not Review.of(path).excluded:
+            if path in kept:
                 episode = replace(episode, observations=self._features(path, featurizer))
             learner.add(episode, more=path != stored[-1])
 

@@ -18,6 +18,7 @@ from rohil_workcell.pose import Pose, rotate_spatial, rotation_matrix
 
 FINE_SHARE = 0.25
 """The slope of the step against the action at zero. Small actions need finer steps than large ones."""
+VERDICT_S = 3.0
 
 
 class Objects(Protocol):
@@ -42,14 +43,17 @@ class SkillEnv(gym.Env):
     """An action is a step along the task frame's x, y and z, a turn about z, and the gripper. The hand stays level.
 
     An episode starts where the arm stands. It ends with a reward of 1 when `judge` says so, or with no judge when
-    the believed poses do; the operator's buttons outrank both.
+    the believed poses do and a person who attends lets that stand; the operator's buttons outrank both.
     """
 
-    def __init__(self, job: Job, cell: Workcell, objects: Objects, judge: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self, job: Job, cell: Workcell, objects: Objects, judge: Callable[[], bool] | None = None, slowdown: int = 1
+    ) -> None:
+        """On a cell in slow motion, a step lasts `slowdown` periods."""
         self.job, self._objects, self._judge, self._frame = job, objects, judge, cell.task_frame
         self.observation_space, self.action_space = job.observation_space, job.action_space
         self._env = WorkcellEnv(TASK, cell)
-        self.tracker = Tracker(job, 1)
+        self.tracker = Tracker(job, 1, slowdown * TASK.period_s)
         self._steps = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[np.ndarray, dict]:
@@ -71,7 +75,8 @@ class SkillEnv(gym.Env):
         facts = self._believe(self._sightings())
         fault = self._env.arm_state.fault
         if not (terminated or fault) and (self._judge() if self._judge else self.job.succeeded(facts)[0]):
-            reward, terminated = 1.0, True
+            overruled = not self._judge and self._env.cell.attended and self._env.await_objection(VERDICT_S)
+            reward, terminated = float(not overruled), True
         truncated = not terminated and (truncated or self._steps >= self.job.episode_steps)
         if terminated or truncated:
             self.close()

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rohil_workcell import panda
-from rohil_workcell.assembly.facts import Facts, Hand, Places, sideways, turned_about_z
+from rohil_workcell.assembly.facts import Facts, Hand, Places, off_symmetry, sideways, turned_about_z
 from rohil_workcell.assembly.jobs import TASK, Job
 from rohil_workcell.devices import Grip
 
@@ -19,20 +19,22 @@ ON_THREAD_M = (0.008, 0.004)
 class Tracker:
     """For many benches at once. A sighting of NaN means no news."""
 
-    def __init__(self, job: Job, benches: int) -> None:
+    def __init__(self, job: Job, benches: int, period_s: float = TASK.period_s) -> None:
         shape = (benches, job.pairs)
-        self._kit = job.kit
+        self._kit, self._period_s = job.kit, period_s
         self.parts = self.fixtures = self._in_hand = Places(np.zeros((*shape, 3)), np.zeros(shape), np.zeros(shape))
         self.closing, self._fingers_move = np.zeros(benches, bool), np.zeros(benches, bool)
         self._held, self._turned = np.zeros(shape, bool), np.zeros(shape)
-        self._opening_m, self._closed_m, self._yaw = np.zeros((3, benches))
+        self._on_thread = np.zeros(shape, bool)
+        self._opening_m, self._closed_m = np.zeros((2, benches))
         self._position = np.zeros((benches, 3))
 
     def begin(self, benches: np.ndarray, hand: Hand) -> None:
         """Forget the last episode on the benches that this mask selects."""
         self.closing = np.where(benches, hand.opening_m < OPEN_M, self.closing)
         self._opening_m = np.where(benches, hand.opening_m, self._opening_m)
-        self._held[benches], self._turned[benches], self._fingers_move[benches] = False, 0, False
+        self._held[benches] = self._on_thread[benches] = self._fingers_move[benches] = False
+        self._turned[benches] = 0
 
     def grip(self, wish: np.ndarray) -> np.ndarray:
         """The `Grip` to send for each gripper action: STAY unless it is a change that the hand can take now."""
@@ -46,7 +48,7 @@ class Tracker:
         self._fingers_move = abs(self._closed_m) > FINGERS_MOVING_M
 
     def update(self, hand: Hand, parts: Places, fixtures: Places) -> Facts:
-        yaw = hand.yaw[:, None]
+        yaw, part_yaw = hand.yaw[:, None], self.parts.yaw
         still_held = self._held & self.closing[:, None]
         self.fixtures = fixtures.where(np.isfinite(fixtures.yaw), self.fixtures)
         seen = np.isfinite(parts.yaw)
@@ -59,14 +61,16 @@ class Tracker:
             offset[..., 1] = 0  # The fingers centre it.
             self._in_hand = Places(offset, self.parts.yaw - yaw, self.parts.tilt).where(grasped, self._in_hand)
             self.parts = self._carried(hand).where(grasped, self.parts)
-        on_thread = still_held & (sideways(facts.to_mouth) < ON_THREAD_M[0]) & (facts.depth > ON_THREAD_M[1])
-        self._turned = np.maximum(self._turned + on_thread * (self._yaw[:, None] - yaw), 0)
-        self._held, self._yaw, self._position = facts.held, hand.yaw, hand.position
+        # By the nut's own yaw, so that each sight of it makes up for what slipped in the grasp.
+        on_thread = (sideways(facts.to_mouth) < ON_THREAD_M[0]) & (facts.depth > ON_THREAD_M[1])
+        turn = off_symmetry(part_yaw - self.parts.yaw, 1) * (on_thread & self._on_thread)
+        self._turned = np.maximum(self._turned + turn, 0)
+        self._held, self._on_thread, self._position = facts.held, on_thread, hand.position
         return self._facts(hand)
 
     def _unseen(self, hand: Hand) -> Places:
         """A part that the fingers met during this period has followed the hand for the rest of it."""
-        rest = 1 - (self._closed_m / (panda.FINGER_SPEED_M_S * TASK.period_s)).clip(0, 1)
+        rest = 1 - (self._closed_m / (panda.FINGER_SPEED_M_S * self._period_s)).clip(0, 1)
         since = (rest[:, None] * (hand.position - self._position))[:, None]
         taken = replace(self.parts, position=self.parts.position + since)
         met = Facts(self._kit, hand, self.closing, taken, self.fixtures, self._turned).held

@@ -9,8 +9,8 @@ const HEADLINES = {
   script: ["Scripted operator in control"],
   reset: ["Resetting"],
   wait: ["Waiting for you", "Enter goes on"],
-  fault: ["Fault", "C recovers"],
-  stopped: ["Stopped", "it stays so until you recover it with C"],
+  fault: ["Fault", "hold C to recover"],
+  stopped: ["Stopped", "it stays so until you hold C to recover it"],
   idle: ["The arm is holding", "nothing commands it just now"],
   unlinked: ["No link to the robot", "the launch has ended, or this page cannot reach it; nothing here is live"],
 };

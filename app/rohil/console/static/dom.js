@@ -17,4 +17,15 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+// Wraps a handler so that `notice` says why it failed.
+export const explainer = (notice, onFailure) => (work) => async (...given) => {
+  setText(notice, "");
+  try {
+    await work(...given);
+  } catch (error) {
+    onFailure?.();
+    setText(notice, error.message);
+  }
+};
+
 export const percent = (share) => `${Math.round(100 * share)} %`;

@@ -1,5 +1,5 @@
 // The episodes page: a list, a player, and the review of one.
-import { element, percent, setText, shape } from "./dom.js";
+import { element, explainer, percent, setText, shape } from "./dom.js";
 
 const resultOf = (episode) => episode.review.label ?? episode.recorded;
 const kindOf = (episode) => (episode.demonstration ? "demonstration" : "practice");
@@ -12,15 +12,7 @@ export function mount(section, link) {
   let playback = null;
   let newestRequest = 0;
 
-  const explained = (work) => async (...given) => {
-    setText(find("#episodes-problem"), "");
-    try {
-      await work(...given);
-    } catch (error) {
-      setPlayback(null);
-      setText(find("#episodes-problem"), error.message);
-    }
-  };
+  const explained = explainer(find("#episodes-problem"), () => setPlayback(null));
 
   async function list() {
     const episodes = (await link.ask("api/episodes")).reverse();

@@ -1,6 +1,9 @@
 // The keys of the operator's window. A held key is repeated to the server, and the robot stops when that ceases.
 
 const REPEAT_MS = 60;
+// Someone who believes that they are typing into a field must not start the arm, or lift its stop.
+const TYPING_MS = 1000;
+const RECOVER_HOLD_MS = 600;
 const HELD = [..."wsadqeljikuoh"];
 const ON_EVERY_PAGE = { " ": "pause", enter: "go", c: "recover" };
 const ON_LIVE_PAGE = { r: "reset", y: "success", n: "failure", backspace: "discard", g: "gripper" };
@@ -11,7 +14,9 @@ export class Keyboard {
   #fine = false;
   #steerable = false;
   #present = false;
-  #isTheOnlyDevice = false;
+  #mayBeRequired = false;
+  #typedAt = -Infinity;
+  #recovery;
 
   constructor(link) {
     this.#link = link;
@@ -21,9 +26,9 @@ export class Keyboard {
     for (const name of ["blur", "pagehide", "contextmenu"]) addEventListener(name, () => this.#leave());
     document.addEventListener("visibilitychange", () => document.hidden && this.#leave());
     link.on("lost", () => this.#leave());
-    link.on("settings", ({ teleop }) => (this.#isTheOnlyDevice = teleop === "console"));
+    link.on("settings", ({ teleop }) => (this.#mayBeRequired = !["scripted", "none"].includes(teleop)));
     link.on("status", () => this.#report());
-    setInterval(() => (this.#down.size || this.#isTheOnlyDevice) && this.#report(), REPEAT_MS);
+    setInterval(() => (this.#down.size || this.#mayBeRequired) && this.#report(), REPEAT_MS);
   }
 
   setSteerable(steerable) {
@@ -33,6 +38,11 @@ export class Keyboard {
 
   #keyDown(event) {
     const key = event.key?.toLowerCase();
+    const typing = event.timeStamp - this.#typedAt < TYPING_MS;
+    if (!event.repeat) {
+      clearTimeout(this.#recovery);
+      if (key?.length === 1) this.#typedAt = event.timeStamp;
+    }
     if (key === "escape") return event.repeat || this.#link.press("stop");
     if (event.ctrlKey || event.metaKey || event.altKey) return this.#down.size && this.#leave();
     if (event.target.closest("textarea, input:not([type=range])")) return;
@@ -44,10 +54,18 @@ export class Keyboard {
     this.#fine = event.shiftKey;
     if (steers) this.#down.set(event.code, key);
     this.#report();
-    if (press) this.#link.press(press);
+    if (typing && (press === "go" || press === "recover")) return;
+    if (press === "recover") this.#recovery = setTimeout(() => this.#recover(), RECOVER_HOLD_MS);
+    else if (press) this.#link.press(press);
+  }
+
+  #recover() {
+    this.#typedAt = -Infinity;
+    this.#link.press("recover");
   }
 
   #keyUp(event) {
+    clearTimeout(this.#recovery);
     this.#fine = event.shiftKey;
     this.#down.delete(event.code);
     this.#report();
@@ -60,6 +78,7 @@ export class Keyboard {
   }
 
   #leave() {
+    clearTimeout(this.#recovery);
     this.#down.clear();
     this.#present = false;
     this.#link.send({ away: true });

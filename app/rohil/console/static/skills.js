@@ -1,5 +1,5 @@
 // The skills page: a command, the skills that it is made of, and running or learning it.
-import { element, setText } from "./dom.js";
+import { element, explainer, setText } from "./dom.js";
 
 const POLL_MS = 300;
 const DOING = { run: "Running", learn: "Learning" };
@@ -22,18 +22,11 @@ export function mount(section, link) {
   const [command, kit] = [find("#command"), find("#kit")];
   const states = {};
   let kits = {};
-  let found = null; // The command that the buttons act on, which is the one that was shown.
+  let found = null; // What the buttons act on, which is what was shown: the command to learn, and the skill to run.
   let real = true;
   let nextPoll;
 
-  const explained = (work) => async (...given) => {
-    setText(find("#skills-problem"), "");
-    try {
-      await work(...given);
-    } catch (error) {
-      setText(find("#skills-problem"), error.message);
-    }
-  };
+  const explained = explainer(find("#skills-problem"));
 
   async function list() {
     const listing = await link.ask("api/skills");
@@ -50,9 +43,9 @@ export function mount(section, link) {
     setText(find("#damaged"), listing.damaged.join(" · "));
   }
 
-  async function search(text) {
+  async function search(text, chosen = "") {
     forget();
-    const { skills, scores, whole: [whole] } = await link.ask("api/skills/find", { text });
+    const { skills, scores, whole: [whole] } = await link.ask("api/skills/find", { text, kit: chosen || null });
     if (text !== command.value) return;
     const rows = skills.map(({ name, description }, index) =>
       element("tr", {}, element("th", {}, name), ...cells(description, scores[index].toFixed(2))),
@@ -63,13 +56,12 @@ export function mount(section, link) {
     const without = skills.length ? `No one skill does all of it yet. ${next}` : "No skill fits, and nothing will move.";
     find("#found tbody").replaceChildren(...rows);
     setText(find("#verdict"), whole ? `${whole.name} does all of it; its success is ${successOf(whole)}.` : without);
-    const chosen = kit.value;
     kit.replaceChildren(new Option("as usual", ""), ...parts.map((name) => new Option(name, name, false, name === chosen)));
     find("#run").hidden = !whole;
     find("#learn").hidden = find("#kit-choice").hidden = !parts.length;
     find("#in-place-choice").hidden = real || !whole?.scene;
     find("#found").hidden = false;
-    found = text;
+    found = { learn: text, run: whole?.name };
   }
 
   function forget() {
@@ -79,7 +71,7 @@ export function mount(section, link) {
 
   async function start(kind, more) {
     document.activeElement.blur(); // Space must pause the arm now, and not type.
-    await show(await link.ask(`api/skills/${kind}`, { text: found, kit: kit.value || null, ...more }));
+    await show(await link.ask(`api/skills/${kind}`, { text: found[kind], kit: kit.value || null, ...more }));
   }
 
   async function show(courses) {
@@ -98,7 +90,7 @@ export function mount(section, link) {
     clearTimeout(nextPoll);
     const underWay = Object.values(states).includes("active");
     if (underWay) nextPoll = setTimeout(() => poll().catch(() => show(courses)), POLL_MS);
-    if (justLearned) await Promise.all([list(), found && search(found)]);
+    if (justLearned) await Promise.all([list(), found && search(found.learn, kit.value)]);
   }
 
   const poll = async () => show(await link.ask("api/skills/goals"));
@@ -106,6 +98,7 @@ export function mount(section, link) {
   link.on("settings", (settings) => (real = settings.real));
   section.addEventListener("shown", explained(() => Promise.all([list(), poll()])));
   command.addEventListener("input", forget);
+  kit.addEventListener("change", explained(() => search(command.value, kit.value)));
   find("form").addEventListener("submit", (event) => {
     event.preventDefault();
     explained(search)(command.value);

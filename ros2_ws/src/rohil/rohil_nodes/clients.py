@@ -183,7 +183,7 @@ class RosTeleop:
         self._cues = topics.CUE.publisher(process.node)
         self._device = None if teleop in ("none", "console") else RosJoy(process, topics.JOY, clock.now)
         self.console = RosJoy(process, topics.CONSOLE_JOY, time.time)
-        self._station = SecondStation(required=teleop == "console")
+        self._station = SecondStation(required=teleop == "console", attended=process.setup.attended)
 
     def read(self, cue: Cue) -> OperatorInput:
         now, device = self._clock.now(), self._device

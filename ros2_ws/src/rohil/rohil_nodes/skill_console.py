@@ -16,6 +16,7 @@ from rohil_nodes import topics
 from rohil_nodes.console import ConsoleNode
 from rohil_nodes.goals import given_fields
 from rohil_nodes.process import Process
+from rohil_policies.skills.space import SkillSpace
 from rohil_workcell.errors import InputError, RohilError
 
 POLL_S, PATIENCE_S = 0.02, 60
@@ -92,4 +93,5 @@ def _cards(skills: list[Any]) -> list[Answer]:
 def main(process: Process) -> None:
     running = RosGoals(process, action.ExecuteSkill, topics.EXECUTE_SKILL)
     learning = RosGoals(process, action.LearnSkill, topics.LEARN_SKILL)
-    ConsoleNode(process).serve([skills_page(RosLibrary(process), running, learning)])
+    space = SkillSpace(process.skill_plan.space)
+    ConsoleNode(process).serve([skills_page(RosLibrary(process), space, running, learning)])
