@@ -70,12 +70,12 @@ def test_the_batch_moves_the_hand_as_the_safe_arm_does():
     batch.reset(seed=3)
     actions = np.random.default_rng(0).uniform([-1, -1, 0, -1, -1], [1, 1, 1, 1, -1], (12, 5))
     for action in actions:
-        before = batch.facts.hand.position, world.facts().hand.position
+        before = batch.facts.hand, world.facts().hand
         env.step(action)
         batch.step(action[None])
-        moved = batch.facts.hand.position - before[0]
-        assert moved == pytest.approx(world.facts().hand.position - before[1], abs=0.0015)
-        assert batch.facts.hand.yaw == pytest.approx(world.facts().hand.yaw, abs=0.02)
+        hands = list(zip((batch.facts.hand, world.facts().hand), before, strict=True))
+        assert np.ptp([now.position - then.position for now, then in hands], axis=0).max() < 0.0015
+        assert np.ptp([now.yaw - then.yaw for now, then in hands]) < 0.01
 
 
 @pytest.mark.parametrize("kit", KITS.values(), ids=KITS)

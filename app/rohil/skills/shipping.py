@@ -19,7 +19,7 @@ from rohil_workcell.assembly.jobs import Job
 from rohil_workcell.assembly.kits import kit_for
 
 SEED = 0
-MIN_STEPS = 60 * 1024
+MIN_STEPS = 120 * 1024
 """Others build on these, so they practise beyond the first good check."""
 JUDGED_EPISODES = 200
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rohil_workcell.assembly.facts import FULL_TURN, LIFTED_M, Facts, sideways
+from rohil_workcell.assembly.facts import FULL_TURN, GRASP_REACH_M, LIFTED_M, Facts, sideways
 from rohil_workcell.assembly.jobs import Job
 
 HOLDING, SEATED, TURN = 2.0, 4.5, 14.0
@@ -13,9 +13,15 @@ TOO_LOW = 3.0
 """How many times its length a missing height counts, so that the hand rises before it travels."""
 TWIST_COST = 0.03
 """Keeps the wrist from drifting where its angle does not matter."""
-GRIP_HINT = 0.08
+GRIP_HINT, TURN_HINT = 0.08, 0.15
+REGRASP = 0.5
+"""For closing where a stroke begins, and for opening where it ends."""
+SHOVE_COST = 0.004
+"""For each newton with which the hand leans on the bolt as it turns the nut."""
 WRIST_RAD = 1.3
 """Where a stroke of the wrist should end, either way."""
+SLIP_RAD = 0.5
+"""How much longer than needed the last stroke should be, since the nut slips in the grasp."""
 
 
 def written_reward(job: Job, before: Facts, actions: np.ndarray, after: Facts) -> np.ndarray:
@@ -30,24 +36,36 @@ def written_reward(job: Job, before: Facts, actions: np.ndarray, after: Facts) -
 def _earned(before: Facts, actions: np.ndarray, after: Facts, goal: str) -> np.ndarray:
     earned = _progress(after, goal) - _progress(before, goal) + _grip_hint(before, goal, actions[:, 4:])
     earned -= TWIST_COST * actions[:, 3:4] ** 2 * ~(before.seated & (goal == "screw"))
-    if goal == "screw":  # Neither winding back with the nut in hand nor knocking it round is progress.
-        turned, unwound = before.to_turn - after.to_turn, np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
-        unwound = unwound * (before.held & before.seated & (-turned < unwound / 2))
-        knocked = np.maximum(turned, 0) * ~(before.held | after.held)
-        earned -= TURN * (unwound + knocked) / FULL_TURN
-    return earned
+    return earned + _turning(before, actions, after) if goal == "screw" else earned
 
 
-def _grip_hint(facts: Facts, goal: str, grip: np.ndarray) -> np.ndarray:
+def _turning(before: Facts, actions: np.ndarray, after: Facts) -> np.ndarray:
+    """Neither winding back with the nut in hand nor knocking it round is progress."""
+    on_thread = before.held & before.seated
+    turned, unwound = before.to_turn - after.to_turn, np.maximum(after.hand.yaw - before.hand.yaw, 0)[:, None]
+    unwound = unwound * (on_thread & (-turned < unwound / 2))
+    knocked = np.maximum(turned, 0) * ~(before.held | after.held)
+    # Aimless turning loses more than it gains, so without a hint the policy learns never to grasp.
+    hint = -TURN_HINT * actions[:, 3:4] * (before.hand.yaw[:, None] > -WRIST_RAD) * (before.to_turn > 0)
+    shove = SHOVE_COST * np.linalg.norm(after.hand.force_n, axis=1, keepdims=True)
+    return on_thread * (hint - shove) - TURN * (unwound / 2 + knocked) / FULL_TURN
+
+
+def _wants_closed(facts: Facts, goal: str) -> np.ndarray:
     to_close = facts.distance < np.where(facts.closing, 0.025, 0.012)
     if goal == "screw":
-        yaw = facts.hand.yaw[:, None]
-        stroke_left = np.where(facts.closing, yaw > -WRIST_RAD, (yaw > WRIST_RAD) | (yaw > facts.to_turn - WRIST_RAD))
+        yaw, enough = facts.hand.yaw[:, None], facts.to_turn + SLIP_RAD - WRIST_RAD
+        stroke_left = np.where(facts.closing, yaw > -WRIST_RAD, yaw > np.minimum(WRIST_RAD, enough))
         to_close &= ~facts.seated | (stroke_left & (facts.to_turn > 0))
     elif goal == "insert" or facts.kit.turns:
         to_close &= ~facts.seated
+    return to_close
+
+
+def _grip_hint(facts: Facts, goal: str, grip: np.ndarray) -> np.ndarray:
+    to_close, in_reach = _wants_closed(facts, goal), facts.distance < 0.025
     # Centred on zero: a cost teaches the policy to shun the place, and a bonus to linger there.
-    return GRIP_HINT * ((to_close != facts.closing) & (facts.distance < 0.025)) * np.where(to_close, -grip, grip)
+    return GRIP_HINT * ((to_close != facts.closing) & in_reach) * np.where(to_close, -grip, grip)
 
 
 def _progress(facts: Facts, goal: str) -> np.ndarray:
@@ -60,8 +78,11 @@ def _progress(facts: Facts, goal: str) -> np.ndarray:
         return progress
     releasing = ~facts.closing | facts.let_go
     if goal == "screw":
-        finished = TURN * facts.kit.turns + TURN / 4 + 1 + releasing
+        finished = TURN * facts.kit.turns + TURN / 4 + 1 + 2 * releasing
         seated = np.where(facts.to_turn > 0, _screwing(facts), finished)
+        # Were all of that lost when the nut is lifted a little, grasping would seem too great a risk.
+        off_seat_m = sideways(facts.to_mouth) + abs(facts.kit.seat_m - facts.depth)
+        progress = progress + np.exp(-off_seat_m / 0.02) * seated
     else:
         seated = releasing + _nearness(facts.distance)
     return np.where(facts.seated, SEATED + fitting + seated + facts.done(goal), progress)
@@ -83,7 +104,10 @@ def _carrying(facts: Facts, goal: str) -> np.ndarray:
 def _screwing(facts: Facts) -> np.ndarray:
     """Winding the open hand back is worth half as much as turning the nut, so both strokes add."""
     turned, room = facts.kit.turns * FULL_TURN - facts.to_turn, facts.hand.yaw[:, None] + np.pi / 2
-    return TURN * (turned + np.minimum(room, facts.to_turn) / 2) / FULL_TURN + _nearness(facts.distance)
+    stroke = np.minimum(room, facts.to_turn + SLIP_RAD)
+    worth_holding = 2 * stroke / np.minimum(facts.to_turn + SLIP_RAD, np.pi) - 1
+    grasping = REGRASP * worth_holding * (facts.closing & (facts.distance < GRASP_REACH_M))
+    return TURN * (turned + stroke / 2) / FULL_TURN + 2 * _nearness(facts.distance) + grasping
 
 
 def _way(offset: np.ndarray, clear_m: float, free_m: float) -> np.ndarray:

@@ -17,6 +17,9 @@ from rohil_workcell.safety import TICK_S, Limits, SafeArm
 
 
 class AssemblyWorld:
+    _facts: Facts
+    _dropped: bool
+
     def __init__(self, job: Job, noisy: bool = False, limits: Limits | None = None) -> None:
         self.job, self._noisy, self._scene = job, noisy, AssemblyScene(job, 1)
         self.model = self._scene.model
@@ -55,8 +58,8 @@ class AssemblyWorld:
         self._errors = dict(zip(names, draw_errors(len(names), self._noisy, rng), strict=True))
         self.driver.rest(self.now())
         self.arm.forget()
-        self._facts: Facts = self.facts()
-        self._dropped: bool = False
+        self._facts = self.facts()
+        self._dropped = False
 
     def shuffle(self, seed: int) -> None:
         """The hand's place is part of a start, so this restarts too."""
