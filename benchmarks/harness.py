@@ -38,5 +38,5 @@ def percentiles_ms(seconds: list[float]) -> dict[str, float]:
     return dict(zip(("median_ms", "p99_ms", "max_ms"), values.tolist(), strict=True))
 
 
-def report(name: str, **figures: object) -> None:
+def report(name: str, /, **figures: object) -> None:
     print(json.dumps({"benchmark": name, **figures}), flush=True)

@@ -17,7 +17,7 @@ SURE_LOGIT = 6.0
 """No source is surer than this that it is due, or that it is not, so learning can still overrule it."""
 RESIDUAL_GAIN = 0.3
 """How much the new column counts while a source is in charge. At full gain, early updates undo the source."""
-REFLEX_GAIN = 4.0
+REFLEX_GAIN = 12.0
 LEAST_LOG_STD = -1.0
 
 
@@ -60,7 +60,7 @@ class Transfer(Column):
         self.gates = nn.ModuleList(layer(action_size + 1, GATE_WIDTH) for _ in sources)
         self.gate = layer(count * GATE_WIDTH, count + (variant != "paper"), gain=0.01)
         self.fusions = nn.ModuleList(layer((count + 1) * WIDTH, WIDTH) for _ in range(STAGES))
-        self.reflexes = nn.ParameterList(torch.zeros(s.network.observation_size, action_size) for s in sources)
+        self.reflexes = nn.ParameterList(torch.zeros(2 * s.network.observation_size, action_size) for s in sources)
         self.log_std_change = nn.Parameter(torch.zeros(action_size))
         self._order = precedence([source.start for source in sources])
         self._restore = [*map(self._order.index, range(count)), count]
@@ -101,7 +101,8 @@ class Transfer(Column):
     def _react(self, observations: Tensor) -> Tensor:
         """What a source has never seen is likely what the new task is about, so it gets a short way to the action."""
         unseen = (source.block(observations) - source.view(observations) for source in self.given)
-        return REFLEX_GAIN * torch.stack([each @ reflex for each, reflex in zip(unseen, self.reflexes, strict=True)], 1)
+        signed_and_not = (torch.cat([each, each.abs()], dim=1) for each in unseen)  # To steer, and to wait.
+        return REFLEX_GAIN * torch.stack(list(map(torch.matmul, signed_and_not, self.reflexes)), dim=1)
 
     def _attend(self, readings: list[Reading], due_logits: Tensor) -> Tensor:
         """Equations 1 and 2. Ours has one more weight, the last, for the new column."""

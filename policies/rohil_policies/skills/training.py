@@ -20,7 +20,7 @@ RATE, RATE_HALVES_AT = 1e-3, 60_000
 class Trainer:
     """The same settings serve every skill, with sources or without."""
 
-    def __init__(self, network: Column, envs: VecEnv, seed: int, algorithm: Algorithm = "ppo") -> None:
+    def __init__(self, network: Column, envs: VecEnv, seed: int, algorithm: Algorithm = "ppo", steps: int = 0) -> None:
         torch.distributions.Distribution.set_default_validate_args(False)  # The checks cost more than the network.
         shared: dict[str, Any] = {
             "policy": SkillPolicy,
@@ -32,12 +32,13 @@ class Trainer:
             "seed": seed,
             "device": "cpu",
         }
-        self.steps: int = 0
+        self.steps: int = steps
         self._model: OnPolicyAlgorithm = (
             PPO(n_steps=ROUND_STEPS // envs.num_envs, batch_size=256, n_epochs=16, clip_range=0.3, **shared)
             if algorithm == "ppo"
             else A2C(n_steps=2, normalize_advantage=True, **shared)
         )
+        self._model.num_timesteps = steps
         self._model.set_logger(Logger(None, []))
 
     def train_round(self) -> None:

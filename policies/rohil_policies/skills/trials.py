@@ -7,6 +7,8 @@ import gymnasium as gym
 import numpy as np
 
 Act = Callable[[np.ndarray], np.ndarray]
+RELIABLE = 0.98
+"""The success rate at which training may stop."""
 
 
 class Trial(NamedTuple):

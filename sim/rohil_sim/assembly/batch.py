@@ -1,6 +1,8 @@
 """Many assembly benches stepped together in C, as a Gymnasium vector environment."""
 
+from collections import deque
 from collections.abc import Callable
+from statistics import fmean
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -14,17 +16,20 @@ from rohil_sim.assembly.rewards import written_reward
 from rohil_sim.assembly.scene import AssemblyScene, States
 from rohil_sim.assembly.servo import BatchServo
 from rohil_workcell.assembly.env import stride
-from rohil_workcell.assembly.facts import Facts, Hand
+from rohil_workcell.assembly.facts import Facts, Hand, sideways
 from rohil_workcell.assembly.jobs import TASK, Job
 from rohil_workcell.assembly.tracking import Tracker
 
 Reward = Callable[[Job, Facts, np.ndarray, Facts], np.ndarray]
 """Of the true facts before, the actions, and the true facts after."""
 SUCCESS_BONUS, FAILURE_COST = 2.0, 1.0
+CARE, LOW_COST = 4.0, 0.5
+"""What mishaps cost more, and travelling low at all, once episodes succeed. Any sooner, they teach it not to try."""
 GENTLE_N = 40.0
 """Harder contact costs reward, which keeps skills well under the force that trips the arm."""
 TOPPLED_RAD = 0.7
 LOST_M = 0.15
+RECENT_EPISODES = 100
 
 
 class AssemblyBatch(gym.vector.VectorEnv):
@@ -56,6 +61,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
         self._servo, self._tracker = BatchServo(batch, TASK_FRAME), Tracker(job, benches)
         self._staging = mujoco.MjData(self._scene.model)
         self._errors = np.zeros((benches, 2 * job.pairs, 6))
+        self._recent = deque([False] * RECENT_EPISODES, RECENT_EPISODES)
         self.elapsed = np.zeros(benches, int)
         self.facts: Facts
         """The true ones."""
@@ -82,9 +88,12 @@ class AssemblyBatch(gym.vector.VectorEnv):
         truncated = ~terminated & (self.elapsed >= self.job.episode_steps)
         roughness = np.maximum(peak_n / GENTLE_N - 1, 0)
         earned = self._reward(self.job, before, actions, facts) + SUCCESS_BONUS * success
-        rewards = np.where(failed, -FAILURE_COST, earned) - roughness
+        mishaps = FAILURE_COST * failed + roughness
+        careless = CARE * mishaps + LOW_COST * _travels_low(before, actions)
+        rewards = np.where(failed, 0, earned) - mishaps - fmean(self._recent) ** 2 * careless
         info = {"success": success, "final_obs": observation}
         if (ended := terminated | truncated).any():
+            self._recent.extend(success[ended])
             observation = self._restart(ended)
         return observation, rewards, terminated, truncated, info
 
@@ -105,3 +114,11 @@ class AssemblyBatch(gym.vector.VectorEnv):
         self.facts = scene.facts(states, hand, self._tracker.closing)
         seen = map(misplaced, (self.facts.parts, self.facts.fixtures), errors)
         return self._tracker.update(hand, *seen).observation()
+
+
+def _travels_low(facts: Facts, actions: np.ndarray) -> np.ndarray:
+    """How much an empty hand moves sideways, and does not rise, below the tops of things and away from its part."""
+    clear_m = max(facts.kit.mouth_m, facts.kit.height_m) + 0.025
+    away = ((sideways(facts.to_part) > 0.025) | (facts.seated & ~facts.closing)).all(axis=1)
+    lowness = ((clear_m - facts.hand.position[:, 2]) / 0.015).clip(0, 1)
+    return (away & ~facts.seated.all(axis=1)) * lowness * (sideways(actions) - actions[:, 2]).clip(0)

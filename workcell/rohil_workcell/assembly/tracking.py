@@ -14,6 +14,8 @@ FINGERS_MOVING_M = 0.008
 """In one period. The Franka Hand finishes one motion before it takes the next."""
 ON_THREAD_M = (0.008, 0.004)
 """A nut believed to be this near the bolt's axis, and this far down it, advances as it is turned."""
+FREE_TURN_RAD = 0.15
+"""So much of its turning is taken to come before the thread bites."""
 
 
 class Tracker:
@@ -88,4 +90,5 @@ class Tracker:
         return Places(hand.position[:, None] + turned_about_z(held.position, yaw), held.yaw + yaw, held.tilt)
 
     def _facts(self, hand: Hand) -> Facts:
-        return Facts(self._kit, hand, self.closing, self.parts, self.fixtures, self._turned)
+        turned = np.maximum(self._turned - FREE_TURN_RAD, 0)
+        return Facts(self._kit, hand, self.closing, self.parts, self.fixtures, turned)
