@@ -17,7 +17,9 @@ app = typer.Typer()
 @app.command()
 def learn(names: list[str]) -> None:
     for name in names:
-        report(name, **rohil("skills", "learn", COMMANDS[name], "--space", SPACE, "--seed", SEED))
+        report(
+            name, **rohil("skills", "learn", COMMANDS[name], "--reward", "written", "--space", SPACE, "--seed", SEED)
+        )
 
 
 @app.command()

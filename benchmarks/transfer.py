@@ -1,6 +1,7 @@
 """Steps to a steady 90 %, with sources and without. Example: python benchmarks/transfer.py run nut itn none --seeds 3
 
 Every method has the same reward, algorithm and settings. Finished runs are reused, and several copies share the work.
+Delete runs/benchmarks/transfer after any change.
 """
 
 import json
@@ -26,6 +27,7 @@ from rohil_policies.skills.space import SkillSpace
 from rohil_policies.skills.training import BENCHES, ROUND_STEPS, Trainer
 from rohil_policies.skills.trials import success_rate, trials
 from rohil_sim.assembly.batch import AssemblyBatch
+from rohil_sim.assembly.rewards import written_reward
 from rohil_workcell.assembly.jobs import Job
 from rohil_workcell.assembly.kits import KITS
 
@@ -89,9 +91,9 @@ def chained(problem: Problem, envs: AssemblyBatch):
     return act
 
 
-def measure(problem: Problem, method: str, seed: int, limit: int) -> dict:
+def measure(problem: Problem, method: str, seed: int, limit: int, reward=written_reward, judged: bool = False) -> dict:
     started, (name, _, algorithm) = time.process_time(), method.partition("+")
-    envs, checks = AssemblyBatch(problem.job, BENCHES), AssemblyBatch(problem.job, 10)
+    envs, checks = AssemblyBatch(problem.job, BENCHES, reward=reward), AssemblyBatch(problem.job, 10)
     if name == "h-drln":
         envs, checks = (SkillArray(each, itn(problem, seed).given) for each in (envs, checks))
         network = Column(*envs.single_observation_space.shape, *envs.single_action_space.shape)
@@ -109,7 +111,8 @@ def measure(problem: Problem, method: str, seed: int, limit: int) -> dict:
         curve[trainer.steps] = rate = round(success_rate(checks, network.act, EPISODES, starts, LEVEL), 2)
         streak = [*streak, trainer.steps] if rate >= LEVEL else []
     steps, seconds = streak[0] if streak else trainer.steps, round(time.process_time() - started)
-    return {"steps": steps, "reached": bool(streak), "seconds": seconds, "curve": curve}
+    final = {"success_rate": success_rate(AssemblyBatch(problem.job, 50), network.act, 200, seed)} if judged else {}
+    return {"steps": steps, "reached": bool(streak), "seconds": seconds, "curve": curve} | final
 
 
 @app.command()
@@ -148,4 +151,5 @@ def table() -> None:
         report(group, seeds=len(runs), mean_steps=round(np.mean(steps)), **spread, never_reached=unfinished)
 
 
-app()
+if __name__ == "__main__":
+    app()

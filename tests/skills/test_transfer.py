@@ -38,7 +38,7 @@ def learned(space):
         short.setattr(learning, "JUDGED_EPISODES", 5)
         short.setattr(initiation, "UPDATES", 300)
         sources = [space.get("nut_pick"), space.get("nut_place")]
-        return learn(space, PICK_PLACE, sources, "Put the nut on.", name="put_on", max_steps=0).skill
+        return learn(space, PICK_PLACE, sources, "Put the nut on.", name="put_on", max_steps=0)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

@@ -2,6 +2,7 @@
 
 import difflib
 import io
+import json
 import os
 import reprlib
 from collections.abc import Iterable, Iterator
@@ -23,7 +24,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from rohil_workcell.errors import InputError
 
-MAX_YAML_BYTES = 256 * 1024
+MAX_YAML_BYTES = MAX_JSON_BYTES = 256 * 1024
 _EMPTY = ("", "~", "null", "Null", "NULL")
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -118,6 +119,16 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
     return validate(model, content, path)
+
+
+def read_json(path: Path, max_bytes: int = MAX_JSON_BYTES) -> Any:
+    try:
+        with path.open("rb") as file:
+            return json.loads(file.read(max_bytes))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path}: not JSON of at most {max_bytes // 1024} kB") from None
 
 
 def write_yaml(path: Path, content: BaseModel) -> None:

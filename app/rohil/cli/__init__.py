@@ -6,7 +6,7 @@ import sys
 import typer
 
 from rohil import ONE_THREAD
-from rohil.cli import bench, classifier, data, harden, report, skills, task, teach
+from rohil.cli import bench, classifier, data, harden, report, reward, skills, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
 from rohil.startup import spare_full_collections
 
@@ -25,6 +25,7 @@ app.add_typer(task.app, name="task")
 app.add_typer(classifier.app, name="classifier")
 app.add_typer(data.app, name="data")
 app.add_typer(skills.app, name="skills")
+app.add_typer(reward.app, name="reward")
 
 
 def main() -> None:

@@ -27,7 +27,7 @@ def arguments(**given: object) -> "Arguments":
     return checked(Arguments, **given)
 
 
-def checked(model: type["Model"], **given: object) -> "Model":
+def checked(model: type["Model"], /, **given: object) -> "Model":
     """An option that is not given takes the model's default."""
     from rohil_workcell.files import validate
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 from rohil.cli.options import AsJson, BenchFile, Checkpoint, Robot, RobotIp, checked
+from rohil.cli.reward import Command, KitName, ModelName, ServerUrl, Timeout, writer
 from rohil.cli.teach import Words
 from rohil.output import print_result
+from rohil_workcell.errors import InputError
 
 if TYPE_CHECKING:
     from rohil.skills.choosing import Found
@@ -20,9 +22,7 @@ app = Typer(help="Find, learn, run and serve skills.", no_args_is_help=True)
 SIMULATED_EPISODES = 10
 
 Space = Annotated[Path | None, Option(help="The Skill Space's folder. Default: ~/.local/share/rohil/skills.")]
-Command = Annotated[str, Argument(help="What to do, in words.")]
 Named = Annotated[str, Argument(help="Its name or number.")]
-KitName = Annotated[str | None, Option(help="A variant of the parts, such as m12 or square.")]
 
 
 @app.command("list")
@@ -95,25 +95,34 @@ def learn(
     text: Command,
     name: Annotated[str | None, Option(help="In lower case, with underscores. Default: made of its steps.")] = None,
     kit: KitName = None,
+    reward: Annotated[str, Option(help="generated, written, or a reward's file.")] = "generated",
+    server: ServerUrl = None,
+    model: ModelName = None,
+    timeout: Timeout = None,
     algorithm: Annotated[str, Option(help="ppo or a2c.")] = "ppo",
     max_steps: Annotated[int | None, Option(help="Give up after so many steps of training.")] = None,
     seed: int = 0,
     space: Space = None,
     as_json: AsJson = False,
 ) -> None:
-    """Learn a command in simulation from the skills that it is made of, and store the result.
+    """Make a reward for a command, learn it in simulation from the skills that it is made of, and store it.
 
     Example: rohil skills learn "put the peg into the hole" --kit square
     """
     from rohil.skills.requests import Learning
 
-    asked = checked(Learning, text=text, name=name, kit=kit, algorithm=algorithm, max_steps=max_steps, seed=seed)
+    file = Path(reward) if Path(reward).suffix or Path(reward).is_file() else None
+    how = {"reward": None if file else reward, "algorithm": algorithm, "max_steps": max_steps}
+    asked = checked(Learning, text=text, name=name, kit=kit, seed=seed, **how)
+    if server and (file or asked.reward == "written"):
+        raise InputError("--server is for a generated reward; drop it, or --reward")
+    author = writer(server, model, timeout)
     from rohil.progress import stages
     from rohil.skills.lessons import learn_command
 
     stored = _open(space)
     with stages() as show:
-        result = learn_command(stored, lambda text: _search(stored, text), asked, show)
+        result = learn_command(stored, lambda text: _search(stored, text), asked, show, author, file)
     print_result(result, as_json)
 
 

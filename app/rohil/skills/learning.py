@@ -1,8 +1,6 @@
 """From source skills to a new, stored skill."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import count
 
 import torch
@@ -16,6 +14,8 @@ from rohil_policies.skills.space import FIRST_USER_ID, SkillSpace
 from rohil_policies.skills.storage import load_network, save_network
 from rohil_policies.skills.training import Algorithm
 from rohil_policies.work import Progress
+from rohil_sim.assembly.batch import Reward
+from rohil_sim.assembly.rewards import written_reward
 from rohil_workcell.assembly.facts import BLOCK_SIZE
 from rohil_workcell.assembly.jobs import ACTION_SIZE, Job
 from rohil_workcell.errors import InputError, RohilError
@@ -23,12 +23,6 @@ from rohil_workcell.files import validate
 
 MAX_STEPS = 200_000
 JUDGED_EPISODES, GOOD_ENOUGH = 50, 0.9
-
-
-@dataclass(frozen=True)
-class Learned:
-    skill: Skill
-    seconds: float
 
 
 def learn(
@@ -41,15 +35,13 @@ def learn(
     seed: int = 0,
     max_steps: int | None = None,
     algorithm: Algorithm = "ppo",
+    reward: Reward = written_reward,
     progress: Progress = unwatched,
-) -> Learned:
+) -> Skill:
     """`sources` are in order of execution. They need not cover every step of the job."""
-    started = time.monotonic()
-    card = card_for(job, name or _free_name(space, job), description, sources)
-    if card.name in space:
-        raise InputError(f"{space.folder}: there is a skill named {card.name}; choose another name")
-    network = network_for(space, job, sources, seed)
-    steps = practise(network, job, seed, progress, MAX_STEPS if max_steps is None else max_steps, algorithm=algorithm)
+    card, network = new_card(space, job, name, description, sources), network_for(space, job, sources, seed)
+    limit = MAX_STEPS if max_steps is None else max_steps
+    steps = practise(network, job, seed, progress, limit, algorithm=algorithm, reward=reward)
     rate = judge(job, network.act, JUDGED_EPISODES, seed, progress=progress)["success_rate"]
     if rate < GOOD_ENOUGH:
         raise RohilError(
@@ -60,7 +52,14 @@ def learn(
     progress("storing", 0, 1)  # The last chance to cancel.
     measured = {"success_rate": rate, "episodes": JUDGED_EPISODES, "steps": steps}
     card = card.model_copy(update=measured | {"name": name or _free_name(space, job)})
-    return Learned(space.add(card, lambda folder: save_network(folder, network)), time.monotonic() - started)
+    return space.add(card, lambda folder: save_network(folder, network))
+
+
+def new_card(space: SkillSpace, job: Job, name: str | None, description: str, sources: Sequence[Skill]) -> Skill:
+    card = card_for(job, name or _free_name(space, job), description, sources)
+    if card.name in space:
+        raise InputError(f"{space.folder}: there is a skill named {card.name}; choose another name")
+    return card
 
 
 def card_for(job: Job, name: str, description: str, sources: Sequence[Skill]) -> Skill:

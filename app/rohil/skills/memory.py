@@ -8,9 +8,8 @@ from typing import Literal
 from platformdirs import user_state_path
 
 from rohil.plan import Setup
-from rohil_policies.skills.card import read_json
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import Section, validate, write_atomically
+from rohil_workcell.files import Section, read_json, validate, write_atomically
 from rohil_workcell.task import Placement
 
 LASTS_S = 3600

@@ -8,14 +8,23 @@ from rohil_policies.skills.column import Column
 from rohil_policies.skills.initiation import Experience, experience, fit_initiation
 from rohil_policies.skills.sb3 import BatchedVecEnv
 from rohil_policies.skills.training import BENCHES, ROUND_STEPS, Algorithm, Trainer
-from rohil_policies.skills.trials import success_rate
+from rohil_policies.skills.trials import RELIABLE, success_rate
 from rohil_policies.work import Progress
-from rohil_sim.assembly.batch import AssemblyBatch
+from rohil_sim.assembly.batch import AssemblyBatch, Reward
+from rohil_sim.assembly.rewards import written_reward
 from rohil_workcell.assembly.jobs import Job
 
 NOISY_SHARE = 0.5
-CHECK_EVERY, CHECK_EPISODES, RELIABLE = 12 * 1024, 100, 0.98
-EXPERIENCE_STEPS = 5000
+CHECK_EVERY, CHECK_EPISODES = 12 * 1024, 100
+EXPERIENCE_STEPS = 10_000
+
+
+def trainer_for(
+    network: Column, job: Job, seed: int, reward: Reward, algorithm: Algorithm = "ppo", steps: int = 0
+) -> Trainer:
+    """`network` has had `steps` of training already."""
+    envs = BatchedVecEnv(AssemblyBatch(job, BENCHES, NOISY_SHARE, reward))
+    return Trainer(network, envs, episode_seed("practise", seed + steps), algorithm, steps)
 
 
 def practise(
@@ -26,13 +35,10 @@ def practise(
     max_steps: int,
     min_steps: int = 0,
     algorithm: Algorithm = "ppo",
+    reward: Reward = written_reward,
 ) -> int:
     """Leaves `network` as it was at its best check, and returns how many steps were taken in all."""
-    envs = BatchedVecEnv(AssemblyBatch(job, BENCHES, NOISY_SHARE))
-    trainer, checks = (
-        Trainer(network, envs, episode_seed("practise", seed), algorithm),
-        AssemblyBatch(job, 20, NOISY_SHARE),
-    )
+    trainer, checks = trainer_for(network, job, seed, reward, algorithm), AssemblyBatch(job, 20, NOISY_SHARE)
     best, weights = 0.0, None
     for due in (*range(min_steps, max_steps, CHECK_EVERY), max_steps):
         while trainer.steps < due:

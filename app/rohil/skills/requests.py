@@ -47,4 +47,5 @@ class Running(Request):
 class Learning(Request):
     name: Name | None = None
     algorithm: Annotated[Literal["ppo", "a2c"], AnyCase] = "ppo"
+    reward: Annotated[Literal["generated", "written"], AnyCase] = "generated"
     max_steps: int | None = Field(None, ge=1, le=100_000_000)

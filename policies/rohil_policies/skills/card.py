@@ -1,17 +1,14 @@
 """What the Skill Space knows about a skill, apart from its model."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from rohil_workcell.errors import InputError
-from rohil_workcell.files import Section, validate, write_atomically
+from rohil_workcell.files import Section, read_json, validate, write_atomically
 from rohil_workcell.task import Name
 
 CARD = "card.json"
-MAX_JSON_BYTES = 256 * 1024
 MAX_TEXT_CHARACTERS = 1000
 
 
@@ -50,16 +47,6 @@ class Skill(Section):
         if self.model == "taught" and (self.scene or self.actions):
             raise ValueError("a taught skill has no scene and no actions")
         return self
-
-
-def read_json(path: Path) -> Any:
-    try:
-        with path.open("rb") as file:
-            return json.loads(file.read(MAX_JSON_BYTES))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{path}: not JSON of at most {MAX_JSON_BYTES // 1024} kB") from None
 
 
 def read_card(folder: Path) -> Skill:

@@ -18,9 +18,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
-from rohil_policies.skills.card import CARD, Skill, read_card, read_json, write_card
+from rohil_policies.skills.card import CARD, Skill, read_card, write_card
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import in_home, unknown, validate
+from rohil_workcell.files import in_home, read_json, unknown, validate
 
 SHIPPED = Path(__file__).parent / "shipped"
 FIRST_USER_ID = 101

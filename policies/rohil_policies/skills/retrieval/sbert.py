@@ -4,38 +4,23 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-from huggingface_hub import snapshot_download
 from platformdirs import user_cache_path
 
-from rohil_workcell.errors import DeviceError
+from rohil_policies.downloads import model_folder
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
-FILES = ["*.json", "vocab.txt", "model.safetensors"]
+FILES = ("*.json", "vocab.txt", "model.safetensors")
 DIMENSIONS = 384
 MAX_RECENT = 2000
 
 
 @cache
-def model_folder() -> Path:
-    # A download goes to the network even for files that it has, and a robot's computer should not.
-    with suppress(OSError):
-        folder = Path(snapshot_download(REPOSITORY, allow_patterns=FILES, local_files_only=True))
-        if (folder / "model.safetensors").exists():
-            return folder
-    try:
-        return Path(snapshot_download(REPOSITORY, allow_patterns=FILES))
-    except OSError as error:
-        raise DeviceError(f"could not download {REPOSITORY} from huggingface.co: {error}") from None
-
-
-@cache
 def english_words() -> frozenset[str]:
     """The words that the model knows whole. They come by frequency, and the short, rare ones are mostly names."""
-    words = (model_folder() / "vocab.txt").read_text("utf-8").split()
+    words = (model_folder(REPOSITORY, FILES) / "vocab.txt").read_text("utf-8").split()
     return frozenset(word for at, word in enumerate(words) if word.isalpha() and (len(word) > 3 or at < 20_000))
 
 
@@ -46,7 +31,7 @@ def _model() -> Any:
     from transformers.utils.logging import disable_progress_bar
 
     disable_progress_bar()
-    return SentenceTransformer(str(model_folder()), device="cpu", local_files_only=True)
+    return SentenceTransformer(str(model_folder(REPOSITORY, FILES)), device="cpu", local_files_only=True)
 
 
 def encode(texts: Sequence[str]) -> np.ndarray:
@@ -56,7 +41,7 @@ def encode(texts: Sequence[str]) -> np.ndarray:
 
 class Vectors:
     def __init__(self) -> None:
-        self._file = user_cache_path("rohil") / f"sbert-1-{model_folder().name[:16]}.sqlite"
+        self._file = user_cache_path("rohil") / f"sbert-1-{model_folder(REPOSITORY, FILES).name[:16]}.sqlite"
         self._kept: dict[str, np.ndarray] = {}
         self._recent: dict[str, np.ndarray] = {}
 

@@ -23,7 +23,7 @@ def main(process: Process) -> None:
     search = library_search(process, space)
 
     def learn(goal: Any, progress: Progress) -> dict[str, Any]:
-        asked = validate(Learning, given_fields(goal, name="", kit="", algorithm="", max_steps=0), "goal")
+        asked = validate(Learning, given_fields(goal, name="", kit="", reward="", algorithm="", max_steps=0), "goal")
         progress("preparing", 0, 1)
         from rohil.skills.lessons import learn_command  # Many a server never learns, and this takes seconds.
 

@@ -1,0 +1,1 @@
+"""Generated rewards on the assembly scenes."""

@@ -1,0 +1,1 @@
+"""Rewards from language (ITS, section 3.1)."""
