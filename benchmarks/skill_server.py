@@ -22,7 +22,7 @@ from rohil.ros_setup import ros_environment
 
 TARGETS_S = {"find": 0.03, "act": 0.005}
 ACTIONS = 500
-LESSON = {"text": "pick up the peg and insert it into the hole", "kit": "square"}
+LESSON = {"text": "pick up the peg and insert it into the hole", "kit": "square", "reward": "written"}
 
 
 def processor_seconds(pid: int) -> float:

@@ -38,6 +38,7 @@ FUNCTIONS: dict[str, Function] = {
     "vector": Function(("x", "y", "z"), _vector),
 }
 CONSTANTS = {"pi": np.pi}
+_WHERE = FUNCTIONS["where"].call
 OPERATORS: dict[type[ast.AST], Callable[..., Value]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -48,8 +49,8 @@ OPERATORS: dict[type[ast.AST], Callable[..., Value]] = {
     ast.USub: np.negative,
     ast.UAdd: np.positive,
     ast.Not: np.logical_not,
-    ast.And: lambda a, b: np.where(a, b, a),
-    ast.Or: lambda a, b: np.where(a, a, b),
+    ast.And: lambda a, b: _WHERE(a, b, a),
+    ast.Or: lambda a, b: _WHERE(a, a, b),
     ast.Lt: np.less,
     ast.LtE: np.less_equal,
     ast.Gt: np.greater,
