@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from rohil.skills.choosing import job_in
 from rohil_policies.rewards.components import Component, Pair, components_of
 from rohil_workcell.assembly.jobs import MAX_PAIRS, Job
-from rohil_workcell.assembly.kits import DEFAULT_KITS, Kit, kit_for
-from rohil_workcell.errors import InputError
+from rohil_workcell.assembly.kits import DEFAULT_KITS, Kit
 
 
 def pair_of(kit: Kit) -> Pair:
@@ -23,7 +23,5 @@ def components_in(job: Job) -> list[Component]:
 
 def job_for(components: Sequence[Component], kit: str | None) -> Job:
     """`components` are bound to `BUILT_IN`."""
-    scenes = [scene for scene, usual in DEFAULT_KITS.items() if any(c.part.startswith(usual.part) for c in components)]
-    if len(scenes) > 1:
-        raise InputError(f"a skill works in one scene, and the command needs {' and '.join(scenes)}; split it")
-    return Job(kit_for(scenes[0], kit), tuple(each.action for each in components))
+    scenes = {scene for scene, usual in DEFAULT_KITS.items() if any(c.part.startswith(usual.part) for c in components)}
+    return job_in(scenes, tuple(each.action for each in components), kit)

@@ -54,9 +54,14 @@ def skill_to_run(space: SkillSpace, search: Search, text: str, kit: str | None =
 def job_to_learn(sources: list[Skill], text: str, kit: str | None = None) -> Job:
     if taught := [skill.name for skill in _some(sources, text) if skill.scene is None]:
         raise InputError(f"{taught[0]} was taught from pixels, and cannot be a source; run it by itself")
-    if len(scenes := sorted({str(skill.scene) for skill in sources})) > 1:
-        raise InputError(f"a skill works in one scene, and the command needs {' and '.join(scenes)}; split it")
-    return Job(kit_for(scenes[0], kit), tuple(action for skill in sources for action in skill.actions))
+    actions = tuple(action for skill in sources for action in skill.actions)
+    return job_in({str(skill.scene) for skill in sources}, actions, kit)
+
+
+def job_in(scenes: set[str], actions: tuple[str, ...], kit: str | None) -> Job:
+    if len(scenes) > 1:
+        raise InputError(f"a skill works in one scene, and the command needs {' and '.join(sorted(scenes))}; split it")
+    return Job(kit_for(min(scenes), kit), actions)
 
 
 def _some(sources: list[Skill], text: str) -> list[Skill]:
