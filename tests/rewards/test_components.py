@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rigs.cli import result_of
 from rohil.rewards.scenes import BUILT_IN
-from rohil_policies.rewards.commands import SHARES, examples
+from rohil_policies.rewards.commands import SHARES, examples, training_patterns
 from rohil_policies.rewards.components import STEPS, Clause, Pair, bind, words_of
 from rohil_policies.rewards.reader import SHIPPED_ADAPTER, Reader
 from rohil_workcell.errors import InputError
@@ -75,6 +75,16 @@ def test_splits_share_no_command_and_no_object_and_labels_quote_their_commands()
     for text, clauses, scene in (each for split in splits for each in split):
         assert all(name in " ".join(words_of(text)) for clause in clauses for name in clause[:2])
         assert len(bind(clauses, scene)) >= len(clauses)
+
+
+@pytest.mark.parametrize(
+    ("kind", "crossed", "held_out"),
+    [("pick", "pluck P up", "lift P up"), ("order", "B, and beforehand A", "B, but beforehand A")],
+)
+def test_crossing_words_for_training_gives_no_held_out_pattern(kind, crossed, held_out):
+    patterns = {pattern for line in training_patterns(kind) for pattern in line}
+    assert crossed in patterns
+    assert held_out not in patterns
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -18,24 +19,7 @@ Item = TypeVar("Item")
 SHARES: dict[Split, tuple[int, ...]] = {"training": (0, 1, 3), "tuning": (2,), "test": (4,)}
 """Which of every five patterns and objects, after one fixed shuffle."""
 NUMBERS = {"the": "all", "all the": "all", "all of the": "all", "both": "two", "two": "two", "three": "three"}
-DOUBLED = {
-    "put",
-    "set",
-    "get",
-    "grab",
-    "grip",
-    "slip",
-    "drop",
-    "sit",
-    "spin",
-    "snug",
-    "run",
-    "plug",
-    "slot",
-    "fit",
-    "pop",
-}
-COPIES = 3
+COPIES, TYPO_SHARE = 3, 0.08
 
 
 class Example(NamedTuple):
@@ -73,6 +57,20 @@ def _share(items: Sequence[Item], split: Split) -> list[Item]:
     return [item for index, item in enumerate(shuffled) if index % 5 in SHARES[split]]
 
 
+def _shared_out() -> dict[str, list[str]]:
+    return _wording()["steps"] | {kind: _wording()[kind] for kind in ("order", "again", "manner", "refused")}
+
+
+@cache
+def training_patterns(kind: str) -> list[list[str]]:
+    """Each line of `for_training` with its choices written out, less the patterns that are shared out."""
+    lines = []
+    for line in _wording()["for_training"].get(kind, []):
+        choices = product(*(piece.split("|") for piece in re.split("[()]", line)))
+        lines.append([pattern for pattern in map("".join, choices) if pattern not in _shared_out()[kind]])
+    return lines
+
+
 def _pairs(split: Split) -> list[Pair]:
     """Without those that share a name with an earlier split."""
     pairs = [
@@ -102,10 +100,8 @@ class _Mention:
 class _Writer:
     def __init__(self, split: Split, rng: random.Random) -> None:
         wording, self._rng, self._pairs = _wording(), rng, _pairs(split)
-        self._steps = {step: _share(patterns, split) for step, patterns in wording["steps"].items()}
-        self._frames = {kind: _share(wording[kind], split) for kind in ("order", "again", "manner", "refused")}
-        for kind, patterns in wording["for_training"].items():
-            (self._steps | self._frames)[kind].extend(patterns * (split == "training"))
+        self._patterns = {kind: _share(listed, split) for kind, listed in _shared_out().items()}
+        self._for_training = split == "training"
         self._adjectives, self._whereabouts = (wording[kind].split(", ") for kind in ("adjectives", "whereabouts"))
 
     def example(self) -> Example:
@@ -124,6 +120,8 @@ class _Writer:
             clauses = [clause]
         if clauses and self._rng.random() < 0.4:
             text = self._frame("manner", text)
+        if self._for_training and self._rng.random() < TYPO_SHARE:
+            text = self._mistyped(text, clauses)
         text = re.sub(r" +([,.;?])", r"\1", " ".join(text.split())).capitalize()
         return Example(text + "." * (text[-1] != "?" and self._rng.random() < 0.5), clauses, scene)
 
@@ -142,9 +140,9 @@ class _Writer:
         article = self._rng.choice([*NUMBERS, *["the"] * 3]) if not single and self._rng.random() < 0.15 else "one"
         endings = pair.actions[1 + (pair.join == "insert") :] if finished or article != "one" else pair.actions
         steps = ["assemble"] if self._rng.random() < 0.12 else self._some_steps(pair, endings, most_steps)
-        text = self._rng.choice(self._steps[steps[0]])
+        text = self._choose(steps[0])
         for step in steps[1:]:
-            later = self._rng.choice(self._steps[step])
+            later = self._choose(step)
             text = f"{text}, {later}" if step != steps[-1] else self._frame("order", text, later)
         part, fixture = self._mentions(pair, article)
         swapped = steps == ["assemble"] and -1 < text.find("F") < text.find("P")
@@ -176,19 +174,33 @@ class _Writer:
         return re.sub(r"\b(?:[ABb]|a(?! (?!and|you)\w))\b", lambda slot: filled[slot[0]], self._choose(kind))
 
     def _choose(self, kind: str) -> str:
-        return self._rng.choice(self._frames[kind])
+        if self._for_training and (lines := training_patterns(kind)) and self._rng.random() < 0.55:
+            return self._rng.choice(self._rng.choice(lines))
+        return self._rng.choice(self._patterns[kind])
+
+    def _mistyped(self, text: str, clauses: Sequence[Clause]) -> str:
+        """One letter dropped, doubled or swapped, outside the names that the label quotes."""
+        quoted = words_of(" ".join(name for clause in clauses for name in clause[:2]))
+        if not (words := [word for word in re.finditer("[a-z]{3,}", text) if word[0] not in quoted]):
+            return text
+        word = self._rng.choice(words)
+        at = self._rng.randrange(word.start() + 1, word.end() - 1)
+        first, second = text[at : at + 2]
+        return text[:at] + self._rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
 
     def _say(self, text: str, part: _Mention, fixture: _Mention) -> str:
         return re.sub(r"\b[PF]\b", lambda slot: (part if slot[0] == "P" else fixture).say(), text)
 
 
+@cache
+def _verbs() -> set[str]:
+    pools = (pool for step, listed in _wording()["steps"].items() for pool in (listed, *training_patterns(step)))
+    return {pattern.split()[0] for pool in pools for pattern in pool} - {"just"}
+
+
 def _gerund(clause: str) -> str:
     verb, _, rest = clause.partition(" ")
-    pools = (
-        pool
-        for step, listed in _wording()["steps"].items()
-        for pool in (listed, _wording()["for_training"].get(step, []))
-    )
-    if verb not in {pattern.split()[0] for pool in pools for pattern in pool}:
+    if verb not in _verbs():
         return f"trying to {clause}"
-    return f"{verb + verb[-1] if verb in DOUBLED else verb.removesuffix('e')}ing {rest}"
+    doubles = re.fullmatch("[^aeiou]+[aeiou][^aeiouwxy]", verb)
+    return f"{verb + verb[-1] if doubles else verb.removesuffix('e')}ing {rest}"

@@ -432,54 +432,73 @@ adjectives: >-
   small, large, big, little, steel, brass, plastic, metal, black, red, blue, silver, round, square, long, short, new,
   thin, heavy, left, right, nearest, spare, shiny, m8, m12, m16, 16 mm, hex, aluminium, upper, yellow
 whereabouts: on the table, on the bench, in front of you, on the left, to your right, lying there, that you see
-# Never shared out: they were added after looking at what tuning commands got wrong.
+# For training alone, written after looking at what tuning commands got wrong. (x|y) is either. Any wording that
+# this gives and that is also above is dropped, so the patterns for testing stay unseen, though most of their verbs do not.
 for_training:
   order:
-    - before you go on to B, A
-    - before you even B, A
-    - before you start to B, A
-    - before you try to B, you have to A
-    - before you can B, please A
-    - ahead of b, A
-    - before starting to B, A
-    - in order to B, first A
-    - A before you start to B
-    - A ahead of b
-    - B, having first made sure to A
-    - A, and only then B
-    - A and go on to B
-    - A so that you can B
+    - before you (go on to|even|start to|try to|can|ever) B, (|first |please |you have to |remember to )A
+    - (but|and|shortly|right|immediately|well) before you B(,|) A
+    - (before|ahead of|prior to|just before|in advance of) b, (|first |do |be sure to |you need to )A
+    - (before starting to|in order to|so as to|to be able to) B, first A
+    - A (before you start to|before you go on to|so that you can|and go on to|in order to|right before you) B
+    - A(,|) (ahead of|just before|right before|and finish by|and continue by|ending with) b
+    - B(, but|, and|;|.|. but|, though|, yet) (before that|before this|beforehand|prior to that|earlier)(,|) A
+    - B(, but|;|. but|, though|, yet) (first|first of all|at first|to begin with|initially|first, however)(,|) A
+    - B(, but|;|. but|, though) (start|begin|start off|open) (by|with) a
+    - B(, but|;|.|, and|, though) A (first|beforehand|before that|before you do)
+    - B(,|) (having first made sure to|but not until you|just after you|only once you|when you first|after you first) A
+    - B(,|) (following|right after|just after|subsequent to|once done|having started by) a
+    - (last|second|finally|in the end)(,|) B(;|.|, but|, and) (first|at first|to start)(,|) A
+    - A(, and|;|.| and|,) (only then|next|finally|later|last|after this|subsequently|afterwards|lastly|when done)(,|) B
+    - (first|firstly|at first|to begin|initially)(,|) A(, and|;|.| and|,) (then|next|second|last|finally|after that) B
+    - (shortly after you|just after you|the moment you|only after you|when you|and after you) A, (|then |please )B
+    - (following|just after|having finished|once done|after you finish|once you are done) a, B
+  again:
+    - A(, then|, and| and|;|. now) (do the same|repeat|repeat it|do likewise|do so again) (with|for|on) (the other|the second|another|the next) N
   refused:
-    - take P away from F
-    - take P back off F
-    - lift P off of F
-    - get P back out of F
-    - pick P out of F
-    - pull P away from F
-    - pull out P
-    - draw P out of F
-    - pry P off F
-    - withdraw P from F
-    - back P off F
-    - eject P
-    - unfasten P
-    - dismantle P and F
-    - turn P counterclockwise
-    - turn P anticlockwise
-    - hand me P
-    - leave P where it is
-    - leave P alone
-    - hold off on a
-    - who is a?
-  pick: [take P from the tray, pick out P, secure P in your hand, get P into the gripper]
+    - (take|lift|get|pick|pull|draw|pry|slide|work|ease|twist|back) P (away from|back off|off of|back out of|out of|off|free of) F
+    - (pull out|eject|unfasten|slacken|unthread|dislodge|release|uninstall|loosen up|yank out|unseat) P(| from F)
+    - (withdraw|disconnect|free|strip|dismount) P from F
+    - (dismantle|split|pull apart|take apart|disconnect|separate) P and F
+    - (turn|spin|twist|rotate) P (counterclockwise|anticlockwise|loose|to the left)
+    - (hand me|rinse|oil|sand|photograph|scan|describe|drill|bend|break|buy|sell|heat|wash|check|discard|label|cut) (P|F)
+    - leave P (where it is|alone)
+    - (hold off on|who is|quit|skip|forget about|abstain from|no more|keep from|cancel) a
+    - (you must never|you may not|you shouldn't|you cannot|better not|do not ever|try not to|no need to|let's not|please do not) A
+    - (where|what|how big|how long|whose|which colour) (is|was) (P|F)?
+    - (was|is|isn't) P (in|near|on top of|under|already on) F?
+    - (dim the lights|good morning|thank you|order a pizza|tell me a story|turn around|sweep the floor|who are you?|set a timer)
+  pick:
+    - (take|pick|lift|seize|fetch|pluck|grab|snag|raise|get|grasp|snatch) P (from|off|out of|up from) the (tray|table|bench|box|pile|mat)
+    - (take|seize|fetch|pluck|lift|pick|grip|catch|clutch) P (firmly|gently|into your hand|with your fingers|by its sides)
+    - (go|reach down and|just|come and|go and) (take|seize|fetch|pick|grab|lift|pick up) P
+    - (take|seize|catch|lay|grab|get) (a firm hold of|a hold of|a good grip of|hold of) P
+    - (take|seize|fetch|pluck|grab|hoist|raise|scoop|snatch|hold|lift) P (up|up high|into the air|upward)
+    - (pick out|pluck|snag|clutch|acquire|obtain|gather|gather up|elevate|clamp|nab|catch|seize|take|fetch) P
+    - (secure|get|hold|catch|clamp|grip) P (in your hand|in the gripper|between your fingers|with the jaws)
+    - (close|shut|tighten|wrap) (the jaws|your hand|the fingers|your grip) (on|around) P
   place:
-    - align P to F
-    - get P aligned with F
-    - get P into position over F
-    - hover P over F
-    - hold P above F
-    - move P so that it lines up with F
-    - put P on top
-    - line P up
-  screw: [cinch P down, run P home, screw P on tight, give P a spin, secure P by turning, wrench P tight]
-  insert: [push down on P, lodge P in F, wedge P in F, pop P into F, bottom P out in F]
+    - (align|center|match|square|line) P (to|up with|above|exactly with|right over|with the top of) F
+    - get P (aligned with|into position over|lined up with|on top of|onto) F
+    - (hover|hold|position|locate|park|perch|rest|sit|set|lay|stand|balance|mount) P (over|above|atop|upon|on top of|right on|on) F
+    - (move|take|carry|bring|transport|shift|transfer|guide|steer|convey) P (to|over to|onto|across to|up to|to the top of) F
+    - (slide|slip|pop|stick|drop|lower|ease|fit|plop) P (on|over|onto|down on|down over) F
+    - move P so that it (lines up with|sits on|is over) F
+    - (put|set|get|move|bring|place) P (on top|into position|in place|in its place|where it belongs)
+    - (line P up|align P|center P)
+  screw:
+    - (cinch|run|wrench|screw|twist|spin|wind|turn|thread|crank|torque|fasten|tighten) P (down|home|tight|on tight|right down|fully|until it stops)
+    - (screw|twist|spin|wind|thread|tighten|fasten|torque) P (on|onto|down on|to|down|to the end of|along) F
+    - give P (a spin|a twist|a few turns|a good tightening)
+    - (secure|fix|lock) P by (turning|twisting|screwing)
+    - (screw|screw in|tighten up|torque down|spin on|thread|thread on|fasten down|do up) P
+  insert:
+    - (lodge|wedge|pop|slot|sink|ease|slide|press|push|jam|thrust|tuck|seat|drop|work|insert) P (in|into|inside|down into|deep into) F
+    - (push|press|slide|drive|ease|slot|sink|ram|force|shove) P (in|home|right in|all the way in|fully in|in until it stops|inside)
+    - (push down on|press in|slot in|slide in|press down on|sink) P
+    - bottom P out in F
+  assemble:
+    - (assemble|combine|connect|join|mate|unite|couple) (P with F|F with P|P and F|F and P|P to F)
+    - (attach|install|affix|assemble) P (to|on|onto|at) F
+    - (do|perform|make|finish|run|carry out) (the|an) assembly of (P and F|F and P)
+    - (put together|fit together|bring together|piece together) (P and F|F and P)
