@@ -5,7 +5,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 PACKAGES := libvulkan1 mesa-vulkan-drivers g++ make python3-dev python3-venv libusb-1.0-0 libhidapi-hidraw0
 TEST_PACKAGES := chromium xvfb xdotool blender-data
 # A sourced ROS 2 brings its own rclpy, and some Python packages that the venv must see.
-EXTRAS := dev,hardware$(if $(ROS_DISTRO),,,ros)
+EXTRAS := dev,hardware,minihack,atari,warp,ray$(if $(ROS_DISTRO),,,ros)
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)
 INSTALLED := .venv/installed-$(or $(ROS_DISTRO),wheels)
 # Their devices run against the wall clock, so the other checks get only the CPU that these leave idle.

@@ -4,69 +4,54 @@ Finished searches and runs are reused.
 """
 
 import json
-from contextlib import suppress
 from pathlib import Path
 
 import torch
 import typer
 from harness import RUNS, report
 from matplotlib.figure import Figure
-from transfer import Problem, measure
 
 from rohil.rewards import trial
 from rohil.rewards.generated import read_reward
-from rohil.rewards.searching import NothingRanError, Search, Writer, steps_from_nothing
+from rohil.rewards.searching import Search, Writer, steps_from_nothing
+from rohil.skills.comparing import Problem, measure
 from rohil.skills.judging import unwatched
 from rohil.skills.learning import network_for
 from rohil.skills.practice import trainer_for
-from rohil_policies.language.client import Server
 from rohil_policies.rewards.candidates import Round, best_of
 from rohil_policies.rewards.search import Budget
 from rohil_policies.skills.space import SkillSpace
 from rohil_sim.assembly.rewards import written_reward
-from rohil_workcell.assembly.jobs import Job
-from rohil_workcell.assembly.kits import DEFAULT_KITS
+from rohil_workcell.assembly.jobs import Job, job_named
 
 FOLDER, SEED, CANDIDATES, ROUNDS = RUNS / "rewards", 1, 4, 3
-COMMANDS = {"nut_pick": "Pick up the nut.", "peg_insert": "Insert the peg into the hole."}
+SKILLS = ("nut_pick", "peg_insert")
+WRITERS = {"embedded": "embedded composer", "components": "model, with components", "eureka": "model, without"}
 app = typer.Typer()
 torch.set_num_threads(1)
-
-
-def job_named(name: str) -> Job:
-    part, *actions = name.split("_")
-    return Job(next(kit for kit in DEFAULT_KITS.values() if kit.part == part), tuple(actions))
-
-
-def searched(name: str, writer: Writer, until_reliable: bool = False) -> Path:
-    job = job_named(name)
-    budget = Budget(CANDIDATES, ROUNDS, steps_from_nothing(job), until_reliable)
-    search = Search(COMMANDS.get(name, name), job, writer, budget, SEED)
-    with suppress(NothingRanError):  # That is a result too.
-        search.run(folder := search.folder_under(FOLDER / ("until-reliable" if until_reliable else "all")), unwatched)
-    return folder
 
 
 @app.command()
 def against_written(names: list[str], limit: int = 400_000) -> None:
     """Each reward trains a new network, on another seed than the search's, until it is steady at 90 %."""
     for name in names:
-        job, found = job_named(name), searched(name, Writer(), until_reliable=True)
+        job = job_named(name)
+        budget = Budget(CANDIDATES, ROUNDS, steps_from_nothing(job), until_reliable=True)
+        search = Search(name, job, Writer(), budget, SEED)
+        search.run(found := search.folder_under(FOLDER / "until-reliable"), unwatched)
         for label, reward in (("written", written_reward), ("generated", read_reward(found / "reward.py", job))):
             if not (path := FOLDER / f"{name}.{label}.json").exists():
-                path.write_text(json.dumps(measure(Problem(job, ()), "none", SEED + 1, limit, reward, judged=True)))
+                path.write_text(json.dumps(measure(Problem(SkillSpace(), job), "none", SEED + 1, limit, reward)))
             report(path.stem, **json.loads(path.read_text()))
 
 
 @app.command()
-def compare(server: str, model: str, out: Path = Path("docs/reward-rounds.png")) -> None:
-    """The paper's comparison, on two skills."""
-    named = Server(url=server, model=model, timeout_s=1800)
-    writers = {"embedded": Writer(), "with components": Writer(named), "without": Writer(named, components=False)}
+def plot(sweep: Path = Path("runs/sweeps/rewards"), out: Path = Path("docs/reward-rounds.png")) -> None:
+    """The paper's comparison, from the folder of benchmarks/sweeps/rewards.yaml."""
     figure = Figure(figsize=(7, 4.5), layout="constrained")
-    for name, (upper, lower) in zip(COMMANDS, figure.subplots(2, 2, sharex=True, sharey=True).T, strict=True):
-        for label, writer in writers.items():
-            files = sorted(searched(name, writer).glob("round-*.json"))
+    for name, (upper, lower) in zip(SKILLS, figure.subplots(2, 2, sharex=True, sharey=True).T, strict=True):
+        for writer, label in WRITERS.items():
+            files = sorted((sweep / "writers" / f"{name}-{writer}").glob("round-*.json"))
             rounds = [Round.model_validate_json(file.read_text()) for file in files]
             ran = [round(done.executability, 2) for done in rounds]
             best = [((found := best_of([done])) and found.measured.success_rate) or 0 for done in rounds]

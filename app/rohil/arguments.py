@@ -1,6 +1,7 @@
 """The launch arguments, shared by `ros2 launch rohil hil.launch.py`, `rohil hil` and `rohil train`."""
 
 from collections.abc import Sequence
+from ipaddress import IPv4Address
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -13,11 +14,26 @@ TeleopName = Annotated[Literal["spacemouse", "keyboard", "console", "scripted", 
 Mode = Annotated[Literal["train", "record", "eval", "deploy"], AnyCase]
 
 
-class Arguments(Section):
+class Linked(Section):
+    """What the robot's computer shares with a remote learner's."""
+
+    address: IPv4Address | None = None
+    """With a remote learner, this computer's address. Nothing leaves loopback without it."""
+    peer: IPv4Address | None = None
+    """The other computer's."""
+    keystore: RelativePath | None = None
+    """A ROS 2 keystore with the enclave /rohil, to authenticate and encrypt that link."""
+    device: Annotated[str | None, AnyCase] = Field(None, pattern=r"^(cpu|cuda(:\d{1,2})?)$")
+    """Where the learner computes: cpu, cuda or cuda:N. Default: cuda if there is one."""
+
+
+class Arguments(Linked):
     robot: Robot = "sim"
     """sim or real."""
-    sim: Annotated[Literal["mujoco"], AnyCase] = "mujoco"
-    """The simulator."""
+    sim: Annotated[Literal["mujoco", "warp", "isaacgym"], AnyCase] = "mujoco"
+    """The simulator: mujoco, warp or isaacgym."""
+    python: str | None = Field(None, max_length=4096)
+    """The interpreter that runs the simulator, in a worker. Required for isaacgym."""
     task: str | None = None
     """A built-in name or a YAML file. Default: the run's, or usb_insertion."""
     teleop: TeleopName | None = None
@@ -34,8 +50,8 @@ class Arguments(Section):
     """The run folder; an existing one resumes. Default: a new one under runs/."""
     robot_ip: str | None = Field(None, pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$")
     """The robot's address. Required on the robot."""
-    learner: Annotated[Literal["local"], AnyCase] = "local"
-    """Where the learner runs."""
+    learner: Annotated[Literal["local", "remote"], AnyCase] = "local"
+    """local, or remote: on the computer at peer."""
     recipe: Annotated[str, AnyCase] | None = None
     """default, hil-serl, bc, hg-dagger, ibrl or act."""
     steps: Annotated[int | None, WholeNumber] = Field(None, ge=0, le=10_000_000)

@@ -32,7 +32,7 @@ def build_world(setup: Setup, limits: Limits | None = None) -> MujocoWorld:
 
         marker = setup.bench.markers[name]
         prints.append(Printed(marker_picture(marker.id), (MARGIN_FACTOR * marker.size_m,) * 2, places[name].pose))
-    world = MujocoWorld(setup.task, setup.bench, limits, prints)
+    world = MujocoWorld(setup.task, setup.bench, limits, prints, setup.simulator)
     world.relight(next(iter(setup.lights.values()), None), setup.shift)
     return world
 

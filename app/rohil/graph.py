@@ -4,16 +4,19 @@ import os
 import secrets
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rohil import ONE_THREAD
-from rohil.arguments import parse_arguments
+from rohil.arguments import Arguments, Linked, parse_arguments
 from rohil.console.settings import CONSOLE_VARIABLE, ConsoleSettings
 from rohil.plan import GraphSetup, Setup, make_plan
+from rohil.remote.network import NAMESPACE, Link
+from rohil.remote.outbox import Outbox
 from rohil.ros_setup import check_ros, ros_environment
 from rohil.skills.plan import Errand, SkillArguments, make_skill_plan
 from rohil_policies.data.run import RunFolder
+from rohil_workcell.errors import InputError
 
 PLAN_VARIABLE = "ROHIL_PLAN"
 
@@ -31,12 +34,38 @@ def describe(words: Sequence[str], as_json: bool = False) -> Graph:
     """For these `name:=value` launch arguments."""
     arguments = parse_arguments(words)
     check_ros()
-    plan = make_plan(arguments).model_copy(update={"as_json": as_json})
-    learner = {"learner": "learner"} if plan.mode == "train" else {}
+    link = _link(arguments)
+    plan = make_plan(arguments).model_copy(update={"as_json": as_json, "remote": bool(link)})
+    learner = {"learner": "learner"} if plan.mode == "train" and not link else {}
     nodes = _device_nodes(plan) | learner | {"actor": "actor", "console": "console"}
     earlier = len(RunFolder(plan.run).recorded()) if plan.mode in ("train", "record") else None
     console = _console_settings(plan, plan.mode, arguments.console_port, run=plan.run, earlier_episodes=earlier)
-    return _with_arm(plan, nodes, console)
+    graph = _with_arm(plan, nodes, console)
+    if not link:
+        return graph
+    with RunFolder(plan.run).locked("actor"), RunFolder(plan.run).locked("learner"):
+        Outbox(plan.run).clear()
+    own = [f"{name}={value}" for name, value in link.environment(os.environ).items()]
+    return replace(
+        graph, commands=graph.commands | {"courier": ["env", *own, *_command(NAMESPACE, "courier", "courier")]}
+    )
+
+
+def describe_learner(arguments: Linked) -> Graph:
+    check_ros()
+    return _graph(NAMESPACE, {"learner": "remote_learner"}, Link.of(arguments).environment(os.environ))
+
+
+def _link(arguments: Arguments) -> Link | None:
+    if arguments.learner == "local":
+        if arguments.address or arguments.peer or arguments.keystore:
+            raise InputError("address, peer and keystore are for a remote learner; set learner to remote, or drop them")
+        return None
+    if arguments.mode != "train":
+        raise InputError(f"learner is remote, but mode {arguments.mode} has no learner; drop it")
+    if arguments.device and arguments.sim == "mujoco":
+        raise InputError("learner is remote, so device is for `rohil learner` on its computer; drop it here")
+    return Link.of(arguments)
 
 
 def describe_skills(arguments: SkillArguments, errand: Errand | None = None) -> Graph:
@@ -67,12 +96,13 @@ def describe_finetuning() -> Graph:
 
 
 def _graph(namespace: str, modules: dict[str, str], environment: dict[str, str]) -> Graph:
-    python, in_namespace = [sys.executable, "-P", "-m"], ["--ros-args", "-r", f"__ns:={namespace}"]
-    commands = {
-        name: [*python, "rohil_nodes", module, *in_namespace, "-r", f"__node:={name}"]
-        for name, module in modules.items()
-    }
+    commands = {name: _command(namespace, name, module) for name, module in modules.items()}
     return Graph(namespace, commands, ros_environment(os.environ) | ONE_THREAD | environment)
+
+
+def _command(namespace: str, name: str, module: str) -> list[str]:
+    remapped = ["--ros-args", "-r", f"__ns:={namespace}", "-r", f"__node:={name}"]
+    return [sys.executable, "-P", "-m", "rohil_nodes", module, *remapped]
 
 
 def _device_nodes(setup: Setup, simulator: str = "simulator") -> dict[str, str]:

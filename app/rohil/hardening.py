@@ -14,6 +14,7 @@ from rohil.relighting import Relighting, choose_set, fill
 from rohil.runs import Run, check_unused
 from rohil.session import Result, layout_of
 from rohil_policies.classifier import Classifier
+from rohil_policies.compute import choose_device
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import nest
 from rohil_policies.finetune.classifier import harden_classifier
@@ -23,7 +24,17 @@ from rohil_policies.hil.policy import Policy
 from rohil_policies.relight.store import RelitFrames
 from rohil_policies.work import Progress
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import RelativePath, Section, in_home, read_yaml, unknown, write_atomically, write_yaml
+from rohil_workcell.files import (
+    RelativePath,
+    Section,
+    changes_in,
+    in_home,
+    read_yaml,
+    unknown,
+    validate,
+    write_atomically,
+    write_yaml,
+)
 from rohil_workcell.task import Task
 
 
@@ -37,12 +48,15 @@ class Hardening(Section):
     recipe: str = "default"
     updates: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     seed: int = Field(0, ge=0, lt=2**32)
+    changes: tuple[str, ...] = ()
+    """To the recipe, as `key=value`."""
+    device: str | None = None
 
 
 def harden(asked: Hardening, progress: Progress) -> Result:
     """The source run gains relit frames and nothing else. `out` appears only once it is whole."""
     started, run, settings = time.monotonic(), Run.open(asked.run), _settings(asked)
-    folder = run.folder
+    folder, device = run.folder, choose_device(asked.device)
     episodes = folder.episodes()  # Teaching may add more meanwhile.
     tally = folder.tally(episodes=episodes)
     _check(run, asked.out, tally.demonstrations)
@@ -55,7 +69,7 @@ def harden(asked: Hardening, progress: Progress) -> Result:
         judging = _harden_classifier(
             run, RunFolder(draft.path / CLASSIFIER_FOLDER), frames, relighting, asked, progress
         )
-        tuned = finetune(source, episodes, frames, settings, asked.seed, progress)
+        tuned = finetune(source, episodes, frames, settings, asked.seed, progress, device)
         hardened.inherit(draft, episodes, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
         result = {"run": str(asked.out), "relit": name, "updates": settings.updates, **_drift_summary(tuned), **judging}
         result["seconds"] = round(time.monotonic() - started, 1)
@@ -71,6 +85,7 @@ def _settings(asked: Hardening) -> Finetuning:
     if not (settings or file.suffix or file.is_file()):
         raise InputError(f"{unknown('recipe', asked.recipe, FINETUNINGS)}, or a YAML file")
     settings = settings or read_yaml(file, Finetuning)
+    settings = validate(Finetuning, settings.model_dump() | changes_in(asked.changes), "--set")
     return settings.model_copy(update={"updates": asked.updates or settings.updates})
 
 

@@ -3,6 +3,7 @@
 from rohil import session
 from rohil.devices import build_world, open_workcell
 from rohil.plan import Plan
+from rohil_policies.compute import choose_device
 from rohil_policies.data.run import RunFolder
 from rohil_policies.hil.learner import Learner
 
@@ -10,7 +11,7 @@ from rohil_policies.hil.learner import Learner
 def train(plan: Plan) -> session.Result:
     folder = RunFolder(plan.run)
     with folder.locked("learner"), open_workcell(plan) as (cell, _):
-        learner = Learner(folder, plan.training, session.layout_of(plan.task))
+        learner = Learner(folder, plan.training, session.layout_of(plan.task), choose_device(plan.simulator.device))
         try:
             return session.train(plan, cell, lambda: learner)
         finally:

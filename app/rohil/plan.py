@@ -13,6 +13,7 @@ from rohil_policies.data.tensors import read_arrays
 from rohil_policies.hil.recipes import RECIPES, Recipe, Training
 from rohil_policies.hil.restart import roll_back
 from rohil_sim.lighting.conditions import Lighting, load_lights
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_sim.scenes import scene_for
 from rohil_workcell.assembly.jobs import TASK as ASSEMBLY
 from rohil_workcell.bench import Bench, load_bench
@@ -41,6 +42,7 @@ class Setup(BaseModel, frozen=True):
     lights: dict[str, Lighting] = {}
     """By name. The simulator starts under the first, or with none under its source light."""
     shift: float = 0
+    simulator: Simulator = MUJOCO
 
     @property
     def attended(self) -> bool:
@@ -79,6 +81,8 @@ class Plan(GraphSetup, frozen=True):
     episodes: int | None
     checkpoint: int | None
     as_json: bool = False
+    remote: bool = False
+    """The learner is on another computer."""
 
 
 def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, seed: int = 0) -> Setup:
@@ -99,8 +103,20 @@ def make_setup(arguments: Arguments, task: Task, bench: Bench | None = None, see
         raise InputError("robot_ip is given, but robot is sim; set robot to real or drop the address")
     bench = bench or load_bench(arguments.bench)
     seed = seed if arguments.seed is None else arguments.seed
-    setup = Setup(robot=arguments.robot, robot_ip=arguments.robot_ip, teleop=teleop, task=task, bench=bench, seed=seed)
+    simulator = Simulator(sim=arguments.sim, python=arguments.python, device=arguments.device)
+    if real and not simulator.is_native:
+        raise InputError("sim and python are for the simulator, but robot is real; drop them")
+    setup = Setup(
+        robot=arguments.robot,
+        robot_ip=arguments.robot_ip,
+        teleop=teleop,
+        task=task,
+        bench=bench,
+        seed=seed,
+        simulator=simulator,
+    )
     check_devices(setup, arguments.bench)
+    simulator.check(bench.simulation)
     if arguments.lighting is None:
         return setup
     lights, shift = load_lights(arguments.lighting), 1.0 if arguments.shift is None else arguments.shift
@@ -147,7 +163,7 @@ def make_plan(arguments: Arguments, *, blind: bool = False, light_sets: bool = F
         names = ", ".join(setup.lights)
         raise InputError(f"lighting {setup.lighting} is a set, which only `rohil eval` takes; name one of {names}")
     _check_reward(setup, learning)
-    run = Run(arguments.run or _new_folder(task), _settings(arguments, setup, earlier, resumes), task, setup.bench)
+    run = Run(arguments.run or new_folder(task.name), _settings(arguments, setup, earlier, resumes), task, setup.bench)
     plan = Plan(
         **dict(setup),
         mode=arguments.mode,
@@ -237,6 +253,6 @@ def _resume(run: Run, stored: Run, plan: Plan, roll_back_to: int | None) -> None
         run.store_changes(stored)
 
 
-def _new_folder(task: Task) -> Path:
+def new_folder(name: str) -> Path:
     """The random end keeps two launches in one second apart."""
-    return Path("runs", f"{task.name}-{timestamp()}-{secrets.token_hex(2)}").absolute()
+    return Path("runs", f"{name}-{timestamp()}-{secrets.token_hex(2)}").absolute()

@@ -1,19 +1,20 @@
 """The options of `rohil relight`: which go together, and which of them a set keeps."""
 
-from typing import Self
+from dataclasses import replace
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from rohil.relighting import MAX_LIGHTS, MIN_LIGHTS, Outside, RelighterName, Relighting
 from rohil_policies.relight import cosmos, folder
 from rohil_workcell.errors import InputError
-from rohil_workcell.files import RelativePath, Section, validate
+from rohil_workcell.files import AnyCase, RelativePath, Section, validate
 
 OWN_OPTIONS = {
     "embedded": ("lights", "hdri", "depth"),
     "jitter": ("lights",),
     "folder": ("frames",),
-    "cosmos": ("cosmos", "cosmos_python", "cosmos_offload"),
+    "cosmos": ("cosmos", "cosmos_python", "cosmos_offload", "device"),
 }
 
 
@@ -28,6 +29,7 @@ class RelightOptions(Section):
     cosmos: RelativePath | None = None
     cosmos_python: str = "python"
     cosmos_offload: bool = False
+    device: Annotated[str | None, AnyCase, Field(pattern=r"^cuda(:\d{1,2})?$")] = None
 
     @property
     def chosen(self) -> str:
@@ -58,6 +60,7 @@ class RelightOptions(Section):
             return Relighting(relighter="folder", lights=len(lights)), lights
         if self.cosmos:
             found = cosmos.Cosmos.find(self.cosmos, self.cosmos_python, self.cosmos_offload)
+            found = replace(found, gpu=(self.device or "").partition(":")[2])
             return Relighting(relighter="cosmos", lights=cosmos.LIGHTS), found
         given = self.model_dump(include={"relighter", "lights", "depth"}, exclude_none=True)
         return validate(Relighting, given | {"hdris": self.hdri}, "options"), None

@@ -20,7 +20,7 @@ from rohil_workcell.errors import RohilError
 from rohil_workcell.files import write_atomically
 
 HERE = Path(__file__).parent
-DDS_PROFILE = HERE / "loopback.xml"
+DDS_PROFILE, LOOPBACK = HERE / "loopback.xml", "127.0.0.1"
 # A clone has the message sources in its workspace; a wheel carries them beside the package.
 _IN_CLONE = HERE.parents[1] / "ros2_ws/src/rohil_msgs"
 MESSAGE_SOURCES = _IN_CLONE if _IN_CLONE.is_dir() else HERE.parent / "rohil_msgs_source"
@@ -39,7 +39,7 @@ def ros_environment(current: Mapping[str, str]) -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_STATIC_PEERS": "",
         "ROS_DISCOVERY_SERVER": "",
-        **_dds_profile(current.get("ROS_DISTRO")),
+        **dds_profile(current.get("ROS_DISTRO")),
     }
     if find_spec("rohil_msgs") is None:
         prefix = build_messages()
@@ -52,13 +52,16 @@ def ros_environment(current: Mapping[str, str]) -> dict[str, str]:
     return environment
 
 
-def _dds_profile(distribution: str | None) -> dict[str, str]:
-    if distribution != "jazzy":
-        return {"FASTDDS_DEFAULT_PROFILES_FILE": str(DDS_PROFILE)}
-    # Jazzy has Fast DDS 2, which spells the variable and one element differently.
-    profile = user_cache_path("rohil") / "loopback-jazzy.xml"
-    write_atomically(profile, DDS_PROFILE.read_bytes().replace(b"heartbeat_period", b"heartbeatPeriod"))
-    return {"FASTRTPS_DEFAULT_PROFILES_FILE": str(profile)}
+def dds_profile(distribution: str | None, address: str = LOOPBACK, peer: str = LOOPBACK) -> dict[str, str]:
+    """A node listens at `address` alone, and looks for others at `peer` alone."""
+    listening, _, rest = DDS_PROFILE.read_text().rpartition(LOOPBACK)
+    text, variable = listening.replace(LOOPBACK, address) + peer + rest, "FASTDDS_DEFAULT_PROFILES_FILE"
+    if distribution == "jazzy":  # It has Fast DDS 2, which spells the variable and one element differently.
+        text, variable = text.replace("heartbeat_period", "heartbeatPeriod"), "FASTRTPS_DEFAULT_PROFILES_FILE"
+    if text == DDS_PROFILE.read_text():
+        return {variable: str(DDS_PROFILE)}
+    write_atomically(profile := user_cache_path("rohil") / f"dds-{distribution}-{address}-{peer}.xml", text.encode())
+    return {variable: str(profile)}
 
 
 def build_messages() -> Path:

@@ -9,6 +9,8 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from rohil.exchange.mapping import HilSerlMapping, LeRobotMapping
+from rohil.lifelong.sequence import TaskSequence
+from rohil.sweeps.plan import Sweep
 from rohil_sim.lighting.conditions import Lighting
 from rohil_workcell.bench import Bench
 from rohil_workcell.files import write_atomically
@@ -18,6 +20,8 @@ KINDS: dict[str, type[BaseModel]] = {
     "task": Task,
     "bench": Bench,
     "lighting": Lighting,
+    "sequence": TaskSequence,
+    "sweep": Sweep,
     "hil-serl-mapping": HilSerlMapping,
     "lerobot-mapping": LeRobotMapping,
 }

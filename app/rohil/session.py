@@ -75,24 +75,26 @@ def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Res
         wanted = plan.episodes if plan.mode == "record" and plan.episodes else plan.task.demonstrations
         with progress("demonstrations", wanted, actor.tally.demonstrations) as show:
             actor.demonstrate(wanted, lambda _: show(actor.tally.demonstrations, ""))
-        updates = _teach(plan, actor, learner()) if plan.mode == "train" else 0
+        updates = 0
+        if plan.mode == "train":
+            updates = teach(run, actor, learner(), plan.steps, plan.stepped, plan.task.period_s)
     seconds = round(time.monotonic() - started, 1)
     return {"run": str(plan.run), **asdict(actor.tally), "updates": updates, "seconds": seconds}
 
 
-def _teach(plan: Plan, actor: Actor, learner: LearnerLink) -> int:
-    recent, board = RecentRates(), Board(RunFolder(plan.run).tensorboard, "actor")
-    with progress("steps", plan.steps, actor.tally.steps) as show:
+def teach(run: RunFolder, actor: Actor, learner: LearnerLink, steps: int, lockstep: bool, period_s: float) -> int:
+    recent, board = RecentRates(), Board(run.tensorboard, "actor")
+    with progress("steps", steps, actor.tally.steps) as show:
 
         def report(episode: Episode) -> None:
             trial = Trial.of(episode)
             rates = recent.add(trial.succeeded, trial.operator_steps / trial.steps, actor.policy_updates)
-            own = {"seconds": trial.steps * plan.task.period_s, "policy_updates": actor.policy_updates}
+            own = {"seconds": trial.steps * period_s, "policy_updates": actor.policy_updates}
             board.add("episode", rates | own, actor.tally.steps)
             line = "success {success:.0%}  intervention {intervention:.0%}  {updates_per_s:.0f} updates/s"
             show(actor.tally.steps, line.format(**rates))
 
-        actor.teach(learner, plan.steps, plan.stepped, report)
+        actor.teach(learner, steps, lockstep, report)
     return learner.weights().updates
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import mujoco
 import numpy as np
 
 from rohil_sim.mjcf import Element, add, placed
@@ -73,6 +74,10 @@ def add_panda(model: Element, world: Element, stiction_nm: float) -> Element:
     add(add(world, "body", name="setpoint", mocap="true"), "site", name="setpoint", group=4)
     _add_actuators(model)
     return tool
+
+
+def arm_links(model: mujoco.MjModel) -> list[int]:
+    return [model.body(f"link{index + 1}").id for index in range(len(LINKS))]
 
 
 def add_grasped_body(tool: Element) -> Element:

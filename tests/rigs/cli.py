@@ -4,6 +4,9 @@ import json
 import subprocess
 import sys
 
+from typer.testing import CliRunner
+
+from rohil.cli import app
 from rohil.runs import Run, RunSettings
 from rohil_policies.hil.recipes import RECIPES, Training
 from rohil_workcell.bench import load_bench
@@ -41,3 +44,10 @@ def new_run(path, task=None, robot="sim", bench=None, **recipe):
 def quick_run(path):
     result_of("train", "--run", new_run(path), "--steps", 60)
     return path
+
+
+def invoke(*words):
+    """In this process, which spares the imports. Errors are raised."""
+    done = CliRunner().invoke(app, [*map(str, words), "--json"], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return json.loads(done.stdout.splitlines()[-1])

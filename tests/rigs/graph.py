@@ -34,12 +34,12 @@ def episodes_of(run):
 
 
 class Launch:
-    def __init__(self, run, *words, environment=None, launcher=(*ROHIL, "hil")):
+    def __init__(self, run, *words, environment=None, launcher=(*ROHIL, "hil"), names_run=True):
         self.run, self._log = run, run.with_suffix(".log")
         self._environment = os.environ | {"ROS_DOMAIN_ID": DOMAIN} | (environment or {})
         self.heard, self._probe = defaultdict(list), None
         with self._log.open("w") as log:
-            command = [*launcher, f"run:={run}", *words]
+            command = [*launcher, *[f"run:={run}"] * names_run, *words]
             # Not a new session: Linux shares the CPU among sessions first, which would undo the tests' priorities.
             self.process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=self._environment, process_group=0

@@ -98,6 +98,14 @@ def validate(model: type[Model], content: Any, source: str | Path) -> Model:
         raise InputError(f"{source}: {cause}") from None
 
 
+def changes_in(typed: Iterable[str]) -> dict[str, Any]:
+    """From the `key=value` of each --set."""
+    parts = [change.partition("=") for change in typed]
+    if unclear := [key for key, separator, _ in parts if not separator]:
+        raise InputError(f"--set is {reprlib.repr(unclear[0])}; it should be KEY=VALUE")
+    return {key.strip(): value.strip() for key, _, value in parts}
+
+
 def read_yaml(path: Path, model: type[Model]) -> Model:
     try:
         with path.open("rb") as file:

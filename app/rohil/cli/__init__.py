@@ -6,7 +6,7 @@ import sys
 import typer
 
 from rohil import ONE_THREAD
-from rohil.cli import bench, classifier, data, harden, report, reward, skills, task, teach
+from rohil.cli import bench, classifier, compute, data, harden, lifelong, report, reward, skills, task, teach
 from rohil.output import INTERRUPTED, one_line_errors
 from rohil.startup import spare_full_collections
 
@@ -19,7 +19,9 @@ app = typer.Typer(
 )
 app.add_typer(teach.app)
 app.add_typer(harden.app)
+app.add_typer(lifelong.app)
 app.add_typer(report.app)
+app.add_typer(compute.app)
 app.add_typer(bench.app)
 app.add_typer(task.app, name="task")
 app.add_typer(classifier.app, name="classifier")

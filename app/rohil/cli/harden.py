@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from rohil.cli.options import AsJson, Checkpoint, checked
+from rohil.cli.options import AsJson, Changes, Checkpoint, Device, checked
 from rohil.output import print_result
 
 app = Typer()
@@ -27,6 +27,7 @@ def relight(
     cosmos_python: Annotated[str | None, Option(help="The Python that runs it. Default: python, on PATH.")] = None,
     cosmos_offload: Annotated[bool | None, Option("--cosmos-offload", help="Slower, in less GPU memory.")] = None,
     name: Annotated[str | None, Option(help="Of this set of frames. Default: the relighter's.")] = None,
+    device: Annotated[str | None, Option(help="Cosmos's GPU, as cuda:N. The other relighters need none.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make copies of a run's frames under other lights. It resumes, and leaves the recording as it is.
@@ -40,7 +41,7 @@ def relight(
 
     given = {"relighter": relighter, "name": name, "lights": lights, "hdri": hdri, "depth": depth, "export": export}
     tools = {"frames": frames, "cosmos": cosmos, "cosmos_python": cosmos_python, "cosmos_offload": cosmos_offload}
-    options = checked(RelightOptions, **given, **tools)
+    options = checked(RelightOptions, **given, **tools, device=device)
     with stages() as show:
         if options.export:
             result = relighting.export(Run.open(run), options.export, show)
@@ -58,7 +59,9 @@ def finetune(
     relit: Annotated[str | None, Option(help="Which set of relit frames, if the run has several.")] = None,
     recipe: Annotated[str, Option(help="default, rohil (the paper's), or a YAML file.")] = "default",
     updates: Annotated[int | None, Option(help="Default: the recipe's.")] = None,
+    changes: Changes = None,
     seed: int = 0,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Harden a policy against other lighting, offline. It relights first if need be.
@@ -69,7 +72,7 @@ def finetune(
     from rohil.progress import stages
 
     given = {"checkpoint": checkpoint, "relit": relit, "recipe": recipe, "updates": updates, "seed": seed}
-    asked = checked(Hardening, run=run, out=out, **given)
+    asked = checked(Hardening, run=run, out=out, device=device, changes=changes, **given)
     with stages() as show:
         result = harden(asked, show)
     print_result(result, as_json)

@@ -7,6 +7,7 @@ from typer import Option
 
 if TYPE_CHECKING:
     from rohil.arguments import Arguments
+    from rohil_sim.physics.simulator import Simulator
     from rohil_workcell.files import Model
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
@@ -17,6 +18,12 @@ Checkpoint = Annotated[int | None, Option(help="The step of the policy to take. 
 Robot = Annotated[str, Option(help="sim or real.")]
 RobotIp = Annotated[str | None, Option(help="The robot's address; required with --robot real.")]
 Teleop = Annotated[str | None, Option(help="spacemouse, keyboard or scripted. Default: scripted in sim.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: cuda if there is one.")]
+Changes = Annotated[list[str] | None, Option("--set", help="KEY=VALUE, to change one setting; repeat it.")]
+Sim = Annotated[str | None, Option(help="The simulator: mujoco (the default), warp or isaacgym.")]
+Python = Annotated[
+    str | None, Option(envvar="ROHIL_WORKER_PYTHON", help="Run the simulator, or a gym: task, under this interpreter.")
+]
 Shift = Annotated[float | None, Option(help="How far from the source light (0) to that lighting (1). Default: 1.")]
 
 
@@ -25,6 +32,16 @@ def arguments(**given: object) -> "Arguments":
     from rohil.arguments import Arguments
 
     return checked(Arguments, **given)
+
+
+def simulator(sim: str | None, python: str | None, device: str | None) -> "Simulator":
+    """One that can start, on a device that is there."""
+    from rohil_policies.compute import choose_device
+    from rohil_sim.physics.simulator import Simulator
+
+    choose_device(device)
+    (chosen := checked(Simulator, sim=sim, python=python, device=device)).check()
+    return chosen
 
 
 def checked(model: type["Model"], /, **given: object) -> "Model":

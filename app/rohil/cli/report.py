@@ -25,7 +25,13 @@ def report(
     from rohil.report.page import write_report
     from rohil_workcell.files import in_home
 
-    result = write_report(list(map(in_home, runs)), in_home(out))
+    paths = list(map(in_home, runs))
+    if any((path / "lifelong.json").exists() for path in paths):
+        from rohil.lifelong import record, report
+
+        print_result(report.write_report(list(map(record.Record.open, paths)), in_home(out)), as_json)
+        return
+    result = write_report(paths, in_home(out))
     if not as_json:
         del result["comparison"]
         for line in result.pop("unevaluated"):

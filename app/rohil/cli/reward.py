@@ -12,6 +12,7 @@ from rohil_workcell.errors import InputError
 
 if TYPE_CHECKING:
     from rohil.rewards.searching import Writer
+    from rohil_policies.language.client import Server
     from rohil_policies.rewards.components import Component, Pair
 
 app = Typer(help="Make a reward from a command.", no_args_is_help=True)
@@ -112,16 +113,20 @@ def train(
 def writer(
     server: str | None, model: str | None, timeout: float | None, replay: Path | None = None, components: bool = True
 ) -> "Writer":
-    from rohil_policies.language.client import Server
-
     if server and replay:
         raise InputError("--replay asks no server; drop one of the two")
-    if not server and (model or timeout or not (components or replay)):
-        raise InputError("an option is for a language model, but there is none; name its --server")
-    named = checked(Server, url=server, model=model, timeout_s=timeout) if server else None
+    named = named_server(server, model, timeout, needed=not (components or replay))
     from rohil.rewards.searching import Writer
 
     return Writer(named, replay, components)
+
+
+def named_server(url: str | None, model: str | None, timeout: float | None, needed: bool = False) -> "Server | None":
+    from rohil_policies.language.client import Server
+
+    if not url and (model or timeout or needed):
+        raise InputError("an option is for a language model, but there is none; name its --server")
+    return checked(Server, url=url, model=model, timeout_s=timeout) if url else None
 
 
 def _read(text: str, adapter: Path | None, scene: list["Pair"]) -> list["Component"]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from rohil.cli.options import AsJson, BenchFile, Checkpoint, Robot, RobotIp, checked
+from rohil.cli.options import AsJson, BenchFile, Checkpoint, Device, Python, Robot, RobotIp, Sim, checked, simulator
 from rohil.cli.reward import Command, KitName, ModelName, ServerUrl, Timeout, writer
 from rohil.cli.teach import Words
 from rohil.output import print_result
@@ -103,6 +103,9 @@ def learn(
     max_steps: Annotated[int | None, Option(help="Give up after so many steps of training.")] = None,
     seed: int = 0,
     space: Space = None,
+    sim: Sim = None,
+    python: Python = None,
+    device: Device = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a reward for a command, learn it in simulation from the skills that it is made of, and store it.
@@ -116,14 +119,42 @@ def learn(
     asked = checked(Learning, text=text, name=name, kit=kit, seed=seed, **how)
     if server and (file or asked.reward == "written"):
         raise InputError("--server is for a generated reward; drop it, or --reward")
-    author = writer(server, model, timeout)
+    author, chosen = writer(server, model, timeout), simulator(sim, python, device)
     from rohil.progress import stages
     from rohil.skills.lessons import learn_command
 
     stored = _open(space)
     with stages() as show:
-        result = learn_command(stored, lambda text: _search(stored, text), asked, show, author, file)
+        result = learn_command(stored, lambda text: _search(stored, text), asked, show, author, file, chosen)
     print_result(result, as_json)
+
+
+@app.command()
+def compare(
+    job: Annotated[str, Argument(help="A part and its steps, such as nut_pick_place.")],
+    source: Annotated[list[str] | None, Option(help="A skill to learn from; repeat it, in order.")] = None,
+    method: Annotated[str, Option(help="itn, none, paper, nia, dfs, h-drln, fsat or chaining.")] = "itn",
+    kit: KitName = None,
+    reward: Annotated[Path | None, Option(help="A reward's file. Default: the written reward.")] = None,
+    algorithm: Annotated[str, Option(help="ppo or a2c.")] = "ppo",
+    limit: Annotated[int | None, Option(help="Give up after so many steps. Default: 300,000.")] = None,
+    seed: int = 0,
+    space: Space = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count the steps that a way of transfer needs until a job succeeds steadily. Nothing is stored.
+
+    Example: rohil skills compare nut_pick_place --source nut_place --method itn
+    """
+    from rohil.rewards.generated import read_reward
+    from rohil.skills.comparing import Comparing, Problem, measure
+    from rohil_sim.assembly.rewards import written_reward
+    from rohil_workcell.assembly.jobs import job_named
+
+    asked, stored = checked(Comparing, method=method, algorithm=algorithm, limit=limit, seed=seed), _open(space)
+    problem = Problem(stored, job_named(job, kit), list(map(stored.get, source or [])))
+    paid = read_reward(reward, problem.job) if reward else written_reward
+    print_result(measure(problem, reward=paid, **asked.model_dump()), as_json)
 
 
 @app.command()

@@ -37,10 +37,14 @@ class Content:
         return bool(self.tables or self.drawings)
 
 
-def write_report(paths: Sequence[Path], out: Path) -> dict[str, Any]:
-    # The suffix also keeps the page from replacing anything that a run has recorded.
+def check_page_name(out: Path) -> None:
+    """The suffix also keeps the page from replacing anything that a run has recorded."""
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise InputError(f"{out}: --out must name a file that ends in .html")
+
+
+def write_report(paths: Sequence[Path], out: Path) -> dict[str, Any]:
+    check_page_name(out)
     runs = read_runs(paths)
     pools, sources = pool_runs(runs), find_sources(runs)
     sheets, frames_left_out = frame_sheets(runs, sources)
@@ -50,7 +54,9 @@ def write_report(paths: Sequence[Path], out: Path) -> dict[str, Any]:
     def render(room_bytes: float) -> tuple[bytes, list[str]]:
         shown, videos_left_out = fit(reels, room_bytes)
         left_out = frames_left_out + unplayable + videos_left_out
-        page = _template().render(content=content, sheets=sheets, reels=shown, left_out=left_out, run_count=len(runs))
+        page = template("page").render(
+            content=content, sheets=sheets, reels=shown, left_out=left_out, run_count=len(runs)
+        )
         return page.encode(errors="replace"), left_out
 
     without_videos, _ = render(0)
@@ -91,9 +97,9 @@ def _comparison(pools: Sequence[Pool]) -> list[dict[str, Any]]:
 
 
 @cache
-def _template() -> Template:
+def template(name: str) -> Template:
     loader = PackageLoader("rohil.report", ".")
     jinja = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     jinja.filters["base64"] = lambda content: base64.b64encode(content).decode()
     constants = {"MAX_PAGE_MB": MAX_PAGE_MB, "RECENT_EPISODES": RECENT_EPISODES, "SCORE_COLUMNS": tables.SCORE_COLUMNS}
-    return jinja.get_template("page.html.jinja", globals=constants)
+    return jinja.get_template(f"{name}.html.jinja", globals=constants)

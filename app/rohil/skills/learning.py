@@ -7,6 +7,7 @@ import torch
 
 from rohil.skills.judging import judge, unwatched
 from rohil.skills.practice import learn_when_due, practise
+from rohil_policies.compute import choose_device
 from rohil_policies.skills.card import Skill
 from rohil_policies.skills.column import Column
 from rohil_policies.skills.itn import Source, Transfer, Variant
@@ -16,6 +17,7 @@ from rohil_policies.skills.training import Algorithm
 from rohil_policies.work import Progress
 from rohil_sim.assembly.batch import Reward
 from rohil_sim.assembly.rewards import written_reward
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_workcell.assembly.facts import BLOCK_SIZE
 from rohil_workcell.assembly.jobs import ACTION_SIZE, Job
 from rohil_workcell.errors import InputError, RohilError
@@ -37,11 +39,14 @@ def learn(
     algorithm: Algorithm = "ppo",
     reward: Reward = written_reward,
     progress: Progress = unwatched,
+    simulator: Simulator = MUJOCO,
 ) -> Skill:
     """`sources` are in order of execution. They need not cover every step of the job."""
     card, network = new_card(space, job, name, description, sources), network_for(space, job, sources, seed)
     limit = MAX_STEPS if max_steps is None else max_steps
-    steps = practise(network, job, seed, progress, limit, algorithm=algorithm, reward=reward)
+    network.to(choose_device(simulator.device))
+    steps = practise(network, job, seed, progress, limit, algorithm=algorithm, reward=reward, simulator=simulator)
+    network.cpu()
     rate = judge(job, network.act, JUDGED_EPISODES, seed, progress=progress)["success_rate"]
     if rate < GOOD_ENOUGH:
         raise RohilError(

@@ -19,6 +19,7 @@ from rohil_policies.skills.card import Skill
 from rohil_policies.skills.space import SkillSpace
 from rohil_policies.work import Progress
 from rohil_sim.assembly.rewards import written_reward
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_workcell.assembly.jobs import Job
 from rohil_workcell.errors import InputError
 
@@ -33,6 +34,7 @@ def learn_command(
     progress: Progress,
     writer: Writer = Writer(),  # noqa: B008 (it is a tuple)
     reward_file: Path | None = None,
+    simulator: Simulator = MUJOCO,
 ) -> dict[str, Any]:
     started, sources = time.monotonic(), search(asked.text).sources
     job = job_to_learn(sources, asked.text, asked.kit)
@@ -42,7 +44,9 @@ def learn_command(
     reward = read_reward(reward_file, job) if reward_file else written_reward
     settings = asked.model_dump(include={"name", "seed", "max_steps", "algorithm"})
     try:
-        skill = learn(space, job, sources, asked.text, **settings, reward=reward, progress=progress)
+        skill = learn(
+            space, job, sources, asked.text, **settings, reward=reward, progress=progress, simulator=simulator
+        )
     except RefusedError as refusal:  # In a state that the samples did not have.
         raise InputError(f"{reward_file}: {refusal}") from None
     return skill.model_dump(include={"id", "name", "kit", "success_rate", "episodes", "steps"}) | {

@@ -12,6 +12,7 @@ from rohil_policies.skills.trials import RELIABLE, success_rate
 from rohil_policies.work import Progress
 from rohil_sim.assembly.batch import AssemblyBatch, Reward
 from rohil_sim.assembly.rewards import written_reward
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_workcell.assembly.jobs import Job
 
 NOISY_SHARE = 0.5
@@ -20,10 +21,16 @@ EXPERIENCE_STEPS = 10_000
 
 
 def trainer_for(
-    network: Column, job: Job, seed: int, reward: Reward, algorithm: Algorithm = "ppo", steps: int = 0
+    network: Column,
+    job: Job,
+    seed: int,
+    reward: Reward,
+    algorithm: Algorithm = "ppo",
+    steps: int = 0,
+    simulator: Simulator = MUJOCO,
 ) -> Trainer:
     """`network` has had `steps` of training already."""
-    envs = BatchedVecEnv(AssemblyBatch(job, BENCHES, NOISY_SHARE, reward))
+    envs = BatchedVecEnv(AssemblyBatch(job, BENCHES, NOISY_SHARE, reward, simulator=simulator))
     return Trainer(network, envs, episode_seed("practise", seed + steps), algorithm, steps)
 
 
@@ -36,9 +43,11 @@ def practise(
     min_steps: int = 0,
     algorithm: Algorithm = "ppo",
     reward: Reward = written_reward,
+    simulator: Simulator = MUJOCO,
 ) -> int:
     """Leaves `network` as it was at its best check, and returns how many steps were taken in all."""
-    trainer, checks = trainer_for(network, job, seed, reward, algorithm), AssemblyBatch(job, 20, NOISY_SHARE)
+    trainer = trainer_for(network, job, seed, reward, algorithm, simulator=simulator)
+    checks = AssemblyBatch(job, 20, NOISY_SHARE)
     best, weights = 0.0, None
     for due in (*range(min_steps, max_steps, CHECK_EVERY), max_steps):
         while trainer.steps < due:

@@ -34,8 +34,8 @@ class ChunkReplay(OperatorReplay):
         ahead = np.minimum(rows[:, None] + np.arange(self._recipe.chunk_steps), len(self._table["action"]) - 1)
         # The row of an episode's last observation is in no buffer, so it breaks a chunk as a pause does.
         unbroken = np.logical_and.accumulate(np.isin(ahead, self.demonstrations[:]), axis=1)
-        chunk, in_chunk = self._table["action"][ahead], unbroken & self._table["imitate"][ahead]
-        return ChunkBatch(**vars(self._batch(rows)), chunk=torch.from_numpy(chunk), in_chunk=torch.from_numpy(in_chunk))
+        in_chunk = torch.as_tensor(unbroken, device=self._device) & self._table["imitate"][ahead]
+        return ChunkBatch(**vars(self._batch(rows)), chunk=self._table["action"][ahead], in_chunk=in_chunk)
 
 
 def _places(count: int) -> nn.Parameter:

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.distributions import Normal, kl_divergence
 from torch.nn import functional as F
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.tensors import Arrays
 from rohil_policies.finetune.irr import AnchoredBatch
 from rohil_policies.finetune.settings import Finetuning
@@ -45,9 +46,11 @@ def anchor_share(settings: Finetuning, updates: int) -> float:
 
 
 class AnchoredSac(Sac):
-    def __init__(self, recipe: Recipe, layout: Layout, settings: Finetuning, source_weights: Arrays) -> None:
+    def __init__(
+        self, recipe: Recipe, layout: Layout, settings: Finetuning, source_weights: Arrays, device: torch.device = CPU
+    ) -> None:
         schedule = {"learning_rate": settings.learning_rate, "halving_updates": max(settings.updates // 2, 1)}
-        super().__init__(recipe.model_copy(update=schedule), layout)
+        super().__init__(recipe.model_copy(update=schedule), layout, device)
         for network in (self.agent, self.target, self.average):
             network.load_state_dict(tensors_of(source_weights))
         self._settings, self._frozen = settings, deepcopy(self.target)

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rohil_policies.compute import CPU
 from rohil_policies.finetune.settings import Finetuning
 from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TWIN
 from rohil_policies.hil.recipes import Recipe
@@ -30,8 +31,10 @@ def irr_variants(settings: Finetuning, half: int, variants: int, rng: np.random.
 class RetentionReplay(Replay):
     """Takes episodes from `TwinCells.encode`. A row and the one after it are always under the same light."""
 
-    def __init__(self, recipe: Recipe, settings: Finetuning, rng: np.random.Generator) -> None:
-        super().__init__(recipe, rng)
+    def __init__(
+        self, recipe: Recipe, settings: Finetuning, rng: np.random.Generator, device: torch.device = CPU
+    ) -> None:
+        super().__init__(recipe, rng, device)
         self._settings = settings
 
     def sample(self) -> AnchoredBatch:
@@ -40,11 +43,11 @@ class RetentionReplay(Replay):
         fields = vars(self._batch(rows, variants))
         if settings.light_swapping:
             change = settings.light_swapping * self._light_changes(len(rows))
-            change[variants == ORIGINAL] = 0
+            change[torch.as_tensor(variants == ORIGINAL, device=self._device)] = 0
             fields |= {name: fields[name] + change for name in ("pixels", "next_pixels")}
         anchored = slice(0 if settings.anchor_on == "all" else len(rows) // 2, None)
         sees_twin = settings.anchor_sees == "twin"
-        seen = torch.from_numpy(pixels[rows[anchored], np.array(TWIN)]) if sees_twin else fields["pixels"][anchored]
+        seen = pixels[rows[anchored], np.array(TWIN)] if sees_twin else fields["pixels"][anchored]
         return AnchoredBatch(**fields, anchor_pixels=seen)
 
     def _light_changes(self, count: int) -> Tensor:
@@ -54,4 +57,4 @@ class RetentionReplay(Replay):
             self._rng.integers(len(pixels), size=count),
             self._rng.integers(ORIGINAL, pixels.shape[1], (2, count)),
         )
-        return torch.from_numpy(pixels[rows, lights[0]]).float() - torch.from_numpy(pixels[rows, lights[1]])
+        return pixels[rows, lights[0]].float() - pixels[rows, lights[1]]

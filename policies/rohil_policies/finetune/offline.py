@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from rohil_policies.compute import CPU, device_of
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
 from rohil_policies.finetune.anchors import AnchoredSac
@@ -49,19 +50,25 @@ class Finetuned:
 
 
 def finetune(
-    source: Policy, episodes: Sequence[Path], frames: RelitFrames, settings: Finetuning, seed: int, progress: Progress
+    source: Policy,
+    episodes: Sequence[Path],
+    frames: RelitFrames,
+    settings: Finetuning,
+    seed: int,
+    progress: Progress,
+    device: torch.device = CPU,
 ) -> Finetuned:
     torch.manual_seed(seed)
     recipe, layout = source.featurizer.recipe, source.featurizer.layout
     held_out = _held_out(episodes)
-    fitted_on, twins = [path for path in episodes if path not in held_out], TwinCells(frames, source.featurizer)
+    fitted_on, twins = [path for path in episodes if path not in held_out], TwinCells(frames, source.featurizer, device)
     extract(twins, episodes, progress)
     student = reprojected(source.featurizer, map(twins, fitted_on)) if settings.reproject else source.featurizer
-    replay = RetentionReplay(recipe, settings, np.random.default_rng(seed))
+    replay = RetentionReplay(recipe, settings, np.random.default_rng(seed), device)
     for path in tracked("loading", fitted_on, len(fitted_on), progress):
         replay.add(twins.encode(path, student))
 
-    sac = AnchoredSac(recipe, layout, settings, weights_of(source.agent))
+    sac = AnchoredSac(recipe, layout, settings, weights_of(source.agent), device)
     wanted = [_actions(sac.average, twins.encode(path, source.featurizer)) for path in held_out]
     unseen = [twins.encode(path, student) for path in held_out]
     drifts = [_drift(0, wanted, wanted, layout)] if held_out else []
@@ -88,8 +95,8 @@ def _held_out(episodes: Sequence[Path]) -> list[Path]:
 @torch.inference_mode()
 def _actions(agent: Agent, episode: Episode) -> np.ndarray:
     """Observations × variants × actions."""
-    state, pixels = (torch.from_numpy(episode.observations[name]) for name in ("state", "pixels"))
-    return torch.stack([agent.act(state, seen, explore=False) for seen in pixels.unbind(1)], 1).numpy()
+    state, pixels = (torch.from_numpy(episode.observations[name]).to(device_of(agent)) for name in ("state", "pixels"))
+    return torch.stack([agent.act(state, seen, explore=False) for seen in pixels.unbind(1)], 1).cpu().numpy()
 
 
 def _drift(updates: int, actions: list[np.ndarray], source_actions: list[np.ndarray], layout: Layout) -> Drift:

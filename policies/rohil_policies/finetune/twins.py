@@ -5,7 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import read_arrays, write_arrays
 from rohil_policies.hil.features import Featurizer
@@ -21,9 +23,9 @@ RIDGE = 1e-4
 class TwinCells:
     """The trunk's output for every light. It is the slow part, so it is kept, whatever is projected from it."""
 
-    def __init__(self, frames: RelitFrames, source: Featurizer) -> None:
-        self._frames, self._source = frames, source
-        self._cache = frames.path / "cache" / Featurizer(source.recipe, source.layout, {}).fingerprint
+    def __init__(self, frames: RelitFrames, source: Featurizer, device: torch.device = CPU) -> None:
+        self._frames, self._source, self._trunk = frames, source, Featurizer(source.recipe, source.layout, {}, device)
+        self._cache = frames.path / "cache" / self._trunk.fingerprint
 
     def __call__(self, episode_file: Path) -> np.ndarray:
         """Observations × lights × cameras × grid cells × channels. The first light is the recorded one."""
@@ -31,7 +33,7 @@ class TwinCells:
         try:
             return read_arrays(path, "cells")["cells"]
         except InputError:
-            lights = [self._source.cells(seen).astype(np.float16) for seen in self._frames.variants(episode_file)]
+            lights = [self._trunk.cells(seen).astype(np.float16) for seen in self._frames.variants(episode_file)]
             write_arrays(path, {"cells": (cells := np.stack(lights, axis=1))}, "cells")
             return cells
 

@@ -130,8 +130,8 @@ class Actor:
         run, recipe = self._run, self._training.recipe
         if not run.features.exists():
             episodes = (Episode.read(path, record=False) for path in run.episodes())
-            demonstrations = (episode for episode in episodes if episode.demonstration)
-            fitted = Featurizer.fit(recipe, self._layout, demonstrations).fitted
+            shown = (episode for episode in episodes if episode.demonstration or not self.tally.demonstrations)
+            fitted = Featurizer.fit(recipe, self._layout, shown).fitted
             write_arrays(run.features, fitted, "features")
         return Featurizer(recipe, self._layout, read_arrays(run.features, "features"))
 

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
 from rohil_policies.hil.recipes import Recipe
@@ -19,7 +20,7 @@ from rohil_policies.hil.trunk import STAGE_CHANNELS, resnet18, trunk_checksum
 
 MAX_SHIFT_PIXELS = 4
 MAX_EPISODES_FITTED, FRAMES_FITTED_PER_EPISODE = 100, 16
-TRUNK_BATCH = 8
+TRUNK_BATCH, GPU_TRUNK_BATCH = 8, 128
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ def channels(recipe: Recipe) -> int:
 class Featurizer:
     """Turns an observation into `state` and `pixels`: cameras × grid cells × channels, in half precision."""
 
-    def __init__(self, recipe: Recipe, layout: Layout, fitted: Arrays) -> None:
-        self.recipe, self.layout, self.fitted = recipe, layout, fitted
+    def __init__(self, recipe: Recipe, layout: Layout, fitted: Arrays, device: torch.device = CPU) -> None:
+        self.recipe, self.layout, self.fitted, self._device = recipe, layout, fitted, device
 
     @classmethod
     def fit(cls, recipe: Recipe, layout: Layout, demonstrations: Iterable[Episode]) -> Self:
@@ -62,7 +63,7 @@ class Featurizer:
             cells = np.concatenate(plain._trunk(_under_other_lights(frames, rng)))
             mean, basis = _whitening(cells, recipe.whitened_channels)
             weights = np.ones(recipe.grid**2, np.float32)
-            if recipe.focus:
+            if recipe.focus and all(episode.demonstration for episode in episodes):
                 ends = np.stack([film[-1] for film in films])
                 weights = relevance(plain._trunk(frames) @ basis, plain._trunk(ends) @ basis)
             fitted |= {f"{name}.mean": mean, f"{name}.basis": basis, f"{name}.weights": weights[:, None]}
@@ -121,9 +122,11 @@ class Featurizer:
 
     @torch.inference_mode()
     def _trunk(self, frames: np.ndarray) -> np.ndarray:
-        batches = torch.from_numpy(frames).split(TRUNK_BATCH)
+        batches = (
+            torch.from_numpy(frames).to(self._device).split(TRUNK_BATCH if self._device == CPU else GPU_TRUNK_BATCH)
+        )
         grids = [F.adaptive_avg_pool2d(resnet18(x, self.recipe.trunk_stages), self.recipe.grid) for x in batches]
-        return torch.cat(grids).flatten(2).mT.numpy()
+        return torch.cat(grids).flatten(2).mT.cpu().numpy()
 
     def _shifted(self, observations: Arrays, rng: np.random.Generator) -> Arrays:
         moved = {name: np.stack([_shift(x, rng) for x in observations[name]]) for name in self.layout.cameras}

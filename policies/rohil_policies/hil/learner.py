@@ -6,13 +6,14 @@ import numpy as np
 import torch
 
 from rohil_policies.baselines.methods import make_replay, make_trainer
+from rohil_policies.compute import CPU
 from rohil_policies.data.board import Board
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
-from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
+from rohil_policies.data.tensors import Arrays, read_arrays, unnest, write_arrays
 from rohil_policies.hil.features import Layout
 from rohil_policies.hil.policy import write_checkpoint
-from rohil_policies.hil.recipes import Training
+from rohil_policies.hil.recipes import Recipe, Training
 from rohil_policies.hil.sac import weights_of
 from rohil_workcell.errors import InputError
 
@@ -29,10 +30,10 @@ class Weights:
 class Learner:
     """Used directly, it is the actor's `LearnerLink`; the learner node puts it behind ROS."""
 
-    def __init__(self, run: RunFolder, training: Training, layout: Layout) -> None:
-        self._run, self._training = run, training
+    def __init__(self, run: RunFolder, training: Training, layout: Layout, device: torch.device = CPU) -> None:
+        self._run, self._training, self._device = run, training, device
         torch.manual_seed(training.seed)
-        self._trainer = make_trainer(training.recipe, layout)
+        self._trainer = make_trainer(training.recipe, layout, device)
         if run.learner.exists():
             try:
                 self._trainer.restore(read_arrays(run.learner, "learner"))
@@ -52,7 +53,8 @@ class Learner:
 
     def forget(self) -> None:
         """Empty the buffers. The networks stay as they are."""
-        self.replay = make_replay(self._training.recipe, np.random.default_rng([self._training.seed, self.updates]))
+        rng = np.random.default_rng([self._training.seed, self.updates])
+        self.replay = make_replay(self._training.recipe, rng, self._device)
         self._steps = -self._training.inherited_steps
         self._has_everything = False
 
@@ -80,11 +82,17 @@ class Learner:
         return Weights(self.updates, weights_of(self._trainer.average))
 
     def save(self) -> None:
-        if not self.updates:
-            return
-        recipe = self._training.recipe
-        online_updates = self.updates - recipe.pretraining_updates
-        checkpoint = self._run.checkpoint_at(max(online_updates, 0) // recipe.updates_per_step)
-        write_arrays(self._run.learner, self._trainer.to_arrays(), "learner")
-        if online_updates >= 0 and not checkpoint.exists():
-            write_checkpoint(checkpoint, self.weights().arrays, read_arrays(self._run.features, "features"))
+        if self.updates:
+            self._store(self._trainer.to_arrays())
+
+    def _store(self, state: Arrays) -> None:
+        store_learner(self._run, self._training.recipe, state)
+
+
+def store_learner(run: RunFolder, recipe: Recipe, state: Arrays) -> None:
+    """And a checkpoint of the policy in it, unless that step has one."""
+    online_updates = int(state["updates"]) - recipe.pretraining_updates
+    checkpoint = run.checkpoint_at(max(online_updates, 0) // recipe.updates_per_step)
+    write_arrays(run.learner, state, "learner")
+    if online_updates >= 0 and not checkpoint.exists():
+        write_checkpoint(checkpoint, unnest("average", state), read_arrays(run.features, "features"))

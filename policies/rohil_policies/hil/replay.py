@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.episode import Episode
 from rohil_policies.hil.networks import OUTCOME_SIZE
 from rohil_policies.hil.recipes import Recipe
@@ -56,10 +57,6 @@ class _Column:
     def __len__(self) -> int:
         return self._length
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (self._length, *self._store.shape[1:])
-
     def __getitem__(self, index: slice | np.ndarray | tuple[np.ndarray, ...]) -> np.ndarray:
         return self._store[: self._length][index]
 
@@ -70,10 +67,42 @@ class _Column:
         self._store[self._length : end], self._length = rows, end
 
 
+class _Field:
+    """One column of the table, on the learner's device. It takes and gives rows by NumPy's indices."""
+
+    def __init__(self, like: np.ndarray, device: torch.device) -> None:
+        self._host = _Column(like) if device == CPU else None
+        self._store, self._length = torch.from_numpy(like[:0].copy()).to(device), 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self._length, *self._store.shape[1:])
+
+    def __getitem__(self, index: np.ndarray | tuple[np.ndarray, ...]) -> Tensor:
+        if self._host is not None:
+            return torch.from_numpy(self._host[index])
+        parts = index if isinstance(index, tuple) else (index,)
+        return self._store[tuple(torch.as_tensor(part, device=self._store.device) for part in parts)]
+
+    def extend(self, rows: np.ndarray) -> None:
+        start, self._length = self._length, self._length + len(rows)
+        if self._host is not None:
+            self._host.extend(rows)
+            return
+        if self._length > len(self._store):
+            room = self._store.new_empty((self._length + self._length // 4 - start, *rows.shape[1:]))
+            self._store = torch.cat([self._store[:start], room])
+        self._store[start : self._length] = torch.tensor(rows, device=self._store.device)
+
+
 class Replay:
-    def __init__(self, recipe: Recipe, rng: np.random.Generator) -> None:
-        self._recipe, self._rng = recipe, rng
-        self._table: dict[str, _Column] = {}
+    def __init__(self, recipe: Recipe, rng: np.random.Generator, device: torch.device = CPU) -> None:
+        self._recipe, self._rng, self._device = recipe, rng, device
+        self._table: dict[str, _Field] = {}
+        self._next = _Column(np.empty(0, int))
         self._variants = max(recipe.shifts, 1)
         self.online = _Column(np.empty(0, int))
         """Every step of the policy's episodes, whoever chose it."""
@@ -90,7 +119,6 @@ class Replay:
             "reward": returns,
             "gripper_penalty": episode.gripper_penalty,
             "discount": discounts,
-            "next": rows + spans,
             # A person at rest is getting ready or handing back, not showing what to do.
             "imitate": episode.operator & episode.action.any(axis=1),
             "outcome": (state[-1] - state[:-1])[:, :OUTCOME_SIZE],
@@ -98,7 +126,8 @@ class Replay:
         }
         padded = {name: np.concatenate([column, column[-1:]]) for name, column in steps.items()}
         for name, column in (episode.observations | padded).items():
-            self._table.setdefault(name, _Column(column)).extend(column)
+            self._table.setdefault(name, _Field(column, self._device)).extend(column)
+        self._next.extend(np.append(rows + spans, rows[-1:] + 1))
         self.demonstrations.extend(rows[episode.valid & episode.operator])
         if not episode.demonstration:
             self.online.extend(rows[episode.valid])
@@ -107,17 +136,17 @@ class Replay:
         return self._batch(self._rows())
 
     def _rows(self) -> np.ndarray:
-        """Half from each buffer; all demonstrations until there is online data."""
+        """Half from each buffer, or all from one while the other is empty."""
         half = self._recipe.batch_size // 2
-        buffers = (self.online or self.demonstrations, self.demonstrations)
+        buffers = (self.online or self.demonstrations, self.demonstrations or self.online)
         return np.concatenate([buffer[self._rng.integers(len(buffer), size=half)] for buffer in buffers])
 
     def _batch(self, rows: np.ndarray, variants: np.ndarray | None = None) -> Batch:
         """Without `variants`, each observation takes any of its stored ones."""
         arrays = {name: column[rows] for name, column in self._table.items() if name != "pixels"}
-        following = arrays.pop("next")
+        following = self._next[rows]
         arrays["next_state"] = self._table["state"][following]
         for name, at in (("pixels", rows), ("next_pixels", following)):
             chosen = self._rng.integers(self._variants, size=len(rows)) if variants is None else variants
             arrays[name] = self._table["pixels"][at, chosen]
-        return Batch(**{name: torch.from_numpy(array) for name, array in arrays.items()})
+        return Batch(**arrays)

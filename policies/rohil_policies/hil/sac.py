@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.tensors import Arrays, nest, unnest
 from rohil_policies.hil.features import Layout
 from rohil_policies.hil.networks import OUTCOME_SCALES, Agent, squashed_sample
@@ -20,8 +21,8 @@ Network = TypeVar("Network", bound=nn.Module)
 class Trainer(Generic[Network]):
     """A network, its optimiser, and the running average of it that acts."""
 
-    def __init__(self, recipe: Recipe, agent: Network) -> None:
-        self._recipe, self.agent = recipe, agent
+    def __init__(self, recipe: Recipe, agent: Network, device: torch.device = CPU) -> None:
+        self._recipe, self.agent = recipe, agent.to(device)
         self.average = deepcopy(agent).requires_grad_(False).eval()
         self._parameters, self._averaged = list(agent.parameters()), list(self.average.parameters())
         self._optimizer = torch.optim.Adam(self._parameters, recipe.learning_rate, fused=True)
@@ -47,7 +48,7 @@ class Trainer(Generic[Network]):
         for name, network in self._networks().items():
             arrays |= nest(name, weights_of(network))
         for index, moments in self._optimizer.state_dict()["state"].items():
-            arrays |= nest(f"adam/{index}", {name: tensor.numpy() for name, tensor in moments.items()})
+            arrays |= nest(f"adam/{index}", {name: tensor.cpu().numpy() for name, tensor in moments.items()})
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
@@ -66,8 +67,8 @@ class Trainer(Generic[Network]):
 class Sac(Trainer[Agent]):
     agent_class = Agent
 
-    def __init__(self, recipe: Recipe, layout: Layout) -> None:
-        super().__init__(recipe, self.agent_class(recipe, layout))
+    def __init__(self, recipe: Recipe, layout: Layout, device: torch.device = CPU) -> None:
+        super().__init__(recipe, self.agent_class(recipe, layout), device)
         self._motion_size = layout.motion_size
         self.target = deepcopy(self.average)
         self._targeted = list(self.target.parameters())
@@ -149,7 +150,7 @@ def _mean_where(mask: Tensor, values: Tensor) -> Tensor:
 
 
 def weights_of(network: torch.nn.Module) -> Arrays:
-    return {name: tensor.numpy().copy() for name, tensor in network.state_dict().items()}
+    return {name: tensor.cpu().numpy().copy() for name, tensor in network.state_dict().items()}
 
 
 def tensors_of(arrays: Arrays) -> dict[str, Tensor]:

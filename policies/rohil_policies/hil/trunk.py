@@ -26,17 +26,17 @@ def _weights() -> dict[str, torch.Tensor]:
 
 
 @cache
-def _folded(convolution: str, norm: str) -> tuple[torch.Tensor, torch.Tensor]:
+def _folded(convolution: str, norm: str, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
     """A convolution with its batch norm folded in."""
     weights = _weights()
     scale = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
     kernel = weights[f"{convolution}.weight"] * scale[:, None, None, None]
     bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * scale
-    return kernel.contiguous(memory_format=torch.channels_last), bias
+    return kernel.to(device).contiguous(memory_format=torch.channels_last), bias.to(device)
 
 
 def _convolve(x: torch.Tensor, convolution: str, norm: str, stride: int = 1) -> torch.Tensor:
-    kernel, bias = _folded(convolution, norm)
+    kernel, bias = _folded(convolution, norm, x.device)
     return F.conv2d(x, kernel, bias, stride, padding=kernel.shape[-1] // 2)
 
 
@@ -48,7 +48,9 @@ def _block(x: torch.Tensor, name: str, stride: int) -> torch.Tensor:
 
 def resnet18(images: torch.Tensor, stages: int) -> torch.Tensor:
     """From N × H × W × 3 in 0 to 255, to the N × C × h × w output of the first `stages` stages."""
-    x = (images / 255 - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_STD)
+    x = (images / 255 - torch.tensor(IMAGENET_MEAN, device=images.device)) / torch.tensor(
+        IMAGENET_STD, device=images.device
+    )
     x = F.max_pool2d(_convolve(x.permute(0, 3, 1, 2), "conv1", "bn1", stride=2).relu_(), 3, 2, 1)
     for stage in range(1, stages + 1):
         x = _block(_block(x, f"layer{stage}.0", stride=1 if stage == 1 else 2), f"layer{stage}.1", stride=1)

@@ -38,6 +38,8 @@ class Cosmos:
     checkout: Path
     python: Path
     offload: bool = False
+    gpu: str = ""
+    """Its number. Default: Cosmos's choice."""
 
     @classmethod
     def find(cls, checkout: Path, python: str, offload: bool) -> "Cosmos":
@@ -69,7 +71,8 @@ class Cosmos:
         programs, prefix = self.python.parent, self.python.parent.parent
         search = os.pathsep.join([str(programs), *os.get_exec_path()])
         cuda = {"CUDA_HOME": str(prefix)} if (prefix / "conda-meta").is_dir() else {}
-        return os.environ | cuda | {"PYTHONPATH": str(self.checkout), "PATH": search}
+        gpu = {"CUDA_VISIBLE_DEVICES": self.gpu} if self.gpu else {}
+        return os.environ | cuda | gpu | {"PYTHONPATH": str(self.checkout), "PATH": search}
 
 
 class CosmosRelighter(Relighter):

@@ -185,7 +185,7 @@ class _Writer:
             return text
         word = self._rng.choice(words)
         at = self._rng.randrange(word.start() + 1, word.end() - 1)
-        first, second = text[at : at + 2]
+        first, second = text[at], text[at + 1]
         return text[:at] + self._rng.choice([second, first * 2 + second, second + first]) + text[at + 2 :]
 
     def _say(self, text: str, part: _Mention, fixture: _Mention) -> str:

@@ -26,11 +26,11 @@ class SkillArray(gym.vector.VectorWrapper):
         self._sources, self._size = sources, sources[0].network.action_size
         self.single_action_space = gym.spaces.Box(-1, 1, (self._size + 1 + len(sources),))
 
-    def reset(self, **given: Any) -> tuple[np.ndarray, dict]:
+    def reset(self, **given: Any) -> Any:
         self._observations, info = self.env.reset(**given)
         return self._observations, info
 
-    def step(self, actions: np.ndarray) -> tuple:
+    def step(self, actions: Any) -> tuple:
         own, scores = np.split(actions, [self._size], axis=1)
         offers = np.stack([own, *(source_action(source, self._observations) for source in self._sources)])
         outcome = self.env.step(offers[scores.argmax(axis=1), np.arange(len(actions))])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 WIDTH, STAGES = 64, 3
 FRESH_LOG_STD = -0.5
@@ -14,6 +15,7 @@ class Reading(NamedTuple):
     """What a network makes of a batch of observations."""
 
     stages: list[Tensor]
+    """Each is `WIDTH` wide, for an ITN to fuse, whatever the width of the network."""
     mean: Tensor
     log_std: Tensor
     value: Tensor
@@ -27,9 +29,9 @@ def layer(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     return linear
 
 
-def scalar_head(inputs: int) -> nn.Sequential:
+def scalar_head(inputs: int, width: int = WIDTH) -> nn.Sequential:
     """It starts at zero, so that the first advantages are not noise."""
-    return nn.Sequential(layer(inputs, WIDTH), nn.Tanh(), layer(WIDTH, WIDTH), nn.Tanh(), layer(WIDTH, 1, gain=0))
+    return nn.Sequential(layer(inputs, width), nn.Tanh(), layer(width, width), nn.Tanh(), layer(width, 1, gain=0))
 
 
 class Column(nn.Module):
@@ -38,13 +40,13 @@ class Column(nn.Module):
     low: Tensor
     high: Tensor
 
-    def __init__(self, observation_size: int, action_size: int, critic_extra: int = 0) -> None:
+    def __init__(self, observation_size: int, action_size: int, critic_extra: int = 0, width: int = WIDTH) -> None:
         super().__init__()
-        self.observation_size, self.action_size = observation_size, action_size
-        self.stages = nn.ModuleList(layer(size, WIDTH) for size in (observation_size, *[WIDTH] * (STAGES - 1)))
-        self.head = layer(WIDTH, action_size, gain=0.01)
+        self.observation_size, self.action_size, self.width = observation_size, action_size, width
+        self.stages = nn.ModuleList(layer(size, width) for size in (observation_size, *[width] * (STAGES - 1)))
+        self.head = layer(width, action_size, gain=0.01)
         self.log_std = nn.Parameter(torch.full((action_size,), FRESH_LOG_STD))
-        self.critic = scalar_head(observation_size + critic_extra)
+        self.critic = scalar_head(observation_size + critic_extra, width)
         self.initiation = scalar_head(observation_size).requires_grad_(False)
         self.register_buffer("low", torch.full((observation_size,), -torch.inf))
         self.register_buffer("high", torch.full((observation_size,), torch.inf))
@@ -52,12 +54,15 @@ class Column(nn.Module):
     def forward(self, observations: Tensor) -> Reading:
         stages, features = [], observations
         for stage in self.stages:
-            stages.append(features := torch.tanh(stage(features)))
+            features = torch.tanh(stage(features))
+            stages.append(features if self.width == WIDTH else pad(features, (0, WIDTH - self.width)))
         mean = self.head(features)
         return Reading(stages, mean, self.log_std.expand_as(mean), self.critic(observations))
 
     @torch.inference_mode()
     def act(self, observations: np.ndarray) -> np.ndarray:
         """Without exploration. Takes one observation or a batch."""
-        batch = torch.as_tensor(observations, dtype=torch.float32).reshape(-1, self.observation_size)
-        return self(batch).mean.clamp(-1, 1).numpy().reshape(*observations.shape[:-1], -1)
+        batch = torch.as_tensor(observations, dtype=torch.float32, device=self.low.device).reshape(
+            -1, self.observation_size
+        )
+        return self(batch).mean.clamp(-1, 1).cpu().numpy().reshape(*observations.shape[:-1], -1)

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 
 from rohil_policies.data.tensors import read_arrays, write_arrays
-from rohil_policies.skills.column import Column
+from rohil_policies.skills.column import WIDTH, Column
 from rohil_policies.skills.itn import Source, Transfer, Variant
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import Section, validate
@@ -21,13 +21,14 @@ MAX_COLUMNS = 256
 class Shape(Section):
     observation_size: int = Field(ge=1, le=4096)
     action_size: int = Field(ge=1, le=64)
+    width: int = Field(WIDTH, ge=1, le=1024)
     start: int = Field(0, ge=0)
     variant: Variant = get_args(Variant)[0]
     sources: tuple["Shape", ...] = ()
 
     @classmethod
     def of(cls, network: Column, start: int = 0) -> Self:
-        shape = cls(observation_size=network.observation_size, action_size=network.action_size, start=start)
+        shape = cls(start=start, **{key: getattr(network, key) for key in ("observation_size", "action_size", "width")})
         if not isinstance(network, Transfer):
             return shape
         sources = tuple(cls.of(*source) for source in network.given)
@@ -39,7 +40,7 @@ class Shape(Section):
 
     def build(self) -> Column:
         if not self.sources:
-            return Column(self.observation_size, self.action_size)
+            return Column(self.observation_size, self.action_size, width=self.width)
         return Transfer(self.observation_size, [Source(s.build(), s.start) for s in self.sources], self.variant)
 
 

@@ -9,6 +9,7 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
+from rohil_policies.compute import device_of
 from rohil_policies.skills.column import Column
 from rohil_policies.skills.sb3 import SkillPolicy
 
@@ -18,7 +19,7 @@ RATE, RATE_HALVES_AT = 1e-3, 60_000
 
 
 class Trainer:
-    """The same settings serve every skill, with sources or without."""
+    """The same settings serve every skill, with sources or without. It trains where the network is."""
 
     def __init__(self, network: Column, envs: VecEnv, seed: int, algorithm: Algorithm = "ppo", steps: int = 0) -> None:
         torch.distributions.Distribution.set_default_validate_args(False)  # The checks cost more than the network.
@@ -30,7 +31,7 @@ class Trainer:
             "gamma": 0.95,
             "gae_lambda": 0.7,
             "seed": seed,
-            "device": "cpu",
+            "device": device_of(network),
         }
         self.steps: int = steps
         self._model: OnPolicyAlgorithm = (

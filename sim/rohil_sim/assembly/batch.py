@@ -1,4 +1,4 @@
-"""Many assembly benches stepped together in C, as a Gymnasium vector environment."""
+"""Many assembly benches stepped together, as a Gymnasium vector environment."""
 
 from collections import deque
 from collections.abc import Callable
@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 import gymnasium as gym
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
 from rohil_sim.assembly.model import TASK_FRAME
 from rohil_sim.assembly.noise import draw_errors, misplaced
 from rohil_sim.assembly.rewards import written_reward
 from rohil_sim.assembly.scene import AssemblyScene, States
 from rohil_sim.assembly.servo import BatchServo
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_workcell.assembly.env import stride
 from rohil_workcell.assembly.facts import Facts, Hand, sideways
 from rohil_workcell.assembly.jobs import TASK, Job
@@ -48,6 +48,7 @@ class AssemblyBatch(gym.vector.VectorEnv):
         noisy_share: float = 0.0,
         reward: Reward = written_reward,
         ends_on_success: bool = True,
+        simulator: Simulator = MUJOCO,
     ) -> None:
         """`noisy_share` of the episodes have errors in the poses that the policy is told."""
         self.job, self.num_envs = job, benches
@@ -56,9 +57,9 @@ class AssemblyBatch(gym.vector.VectorEnv):
         self.observation_space = gym.vector.utils.batch_space(job.observation_space, benches)
         self.action_space = gym.vector.utils.batch_space(job.action_space, benches)
         self._scene = AssemblyScene(job, benches)
-        self._batch = batch = Batch(self._scene.model, benches, nthread=1)
-        self._states = States(*(getattr(batch, name) for name in States._fields))
-        self._servo, self._tracker = BatchServo(batch, TASK_FRAME), Tracker(job, benches)
+        self._benches = simulator.open(self._scene.mjcf, self._scene.model, benches)
+        self._states = States(*(self._benches.arrays[name] for name in States._fields))
+        self._servo, self._tracker = BatchServo(self._benches, TASK_FRAME), Tracker(job, benches)
         self._staging = mujoco.MjData(self._scene.model)
         self._errors = np.zeros((benches, 2 * job.pairs, 6))
         self._recent = deque([False] * RECENT_EPISODES, RECENT_EPISODES)
@@ -98,10 +99,10 @@ class AssemblyBatch(gym.vector.VectorEnv):
         return observation, rewards, terminated, truncated, info
 
     def _restart(self, ended: np.ndarray) -> np.ndarray:
-        rng, model = self.np_random, self._scene.model
+        rng = self.np_random
         for bench in np.flatnonzero(ended).tolist():
             self._scene.stage(self._staging, bench, rng)
-            mujoco.mj_getState(model, self._staging, self._batch.state[bench], mujoco.mjtState.mjSTATE_INTEGRATION)
+            self._benches.place(bench, self._staging)
             self._errors[bench] = draw_errors(2 * self.job.pairs, rng.random() < self._noisy_share, rng)
         self.elapsed[ended] = 0
         self._servo.begin(ended)

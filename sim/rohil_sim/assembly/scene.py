@@ -40,8 +40,8 @@ def yaw_quaternion(yaw: np.ndarray) -> np.ndarray:
 
 class AssemblyScene:
     def __init__(self, job: Job, simulations: int) -> None:
-        self.job = job
-        self.model = model = mujoco.MjModel.from_xml_string(assembly_mjcf(job))
+        self.job, self.mjcf = job, assembly_mjcf(job)
+        self.model = model = mujoco.MjModel.from_xml_string(self.mjcf)
         self.setpoint = model.body("setpoint").mocapid[0]
         self._parts = np.array([model.joint(name).qposadr + np.arange(7) for name in job.part_names])
         self._fixtures = [model.body(name).mocapid[0] for name in job.fixture_names]

@@ -4,10 +4,11 @@ A pose here is x, y, z and yaw in the task frame.
 """
 
 import numpy as np
-from mujoco.batch import Batch
 
 from rohil_sim.assembly.model import TICKS
 from rohil_sim.mujoco.arm import FINGERS, wrench_estimator
+from rohil_sim.panda import arm_links
+from rohil_sim.physics.benches import Benches
 from rohil_workcell import panda
 from rohil_workcell.assembly.facts import Hand, turned_about_z
 from rohil_workcell.assembly.jobs import TASK
@@ -15,28 +16,29 @@ from rohil_workcell.control import MAX_CARRY
 from rohil_workcell.devices import Grip
 from rohil_workcell.pose import Pose
 from rohil_workcell.safety import TICK_S, Limits
+from rohil_worker.mechanics import arm_jacobian
 
 
 class BatchServo:
-    def __init__(self, batch: Batch, frame: Pose) -> None:
-        self._batch, self._origin, self._limits = batch, frame.position, Limits.of(TASK, frame)
-        model, limits = batch.model, self._limits
-        tool, setpoint = model.site("tool").id, model.body("setpoint").mocapid[0]
-        self._body = model.body("tool").id
-        self._position, self._rotation = batch.site_xpos[:, tool], batch.site_xmat[:, tool]
-        self._velocity, self._torques = batch.sensor("tool_velocity").data, batch.qfrc_constraint[:, :7]
-        self._setpoint_position, self._setpoint_quat = batch.mocap_pos[:, setpoint], batch.mocap_quat[:, setpoint]
+    def __init__(self, benches: Benches, frame: Pose) -> None:
+        self._benches, self._origin, self._limits = benches, frame.position, Limits.of(TASK, frame)
+        model, arrays, limits = benches.model, benches.arrays, self._limits
+        tool, setpoint, self._links = model.body("tool").id, model.body("setpoint").mocapid[0], arm_links(model)
+        self._position, self._rotation = arrays["xpos"][:, tool], arrays["xmat"][:, tool]
+        self._velocity, self._torques = arrays["sensordata"], arrays["qfrc_constraint"][:, :7]
+        self._setpoint_position, self._setpoint_quat = (
+            arrays[name][:, setpoint] for name in ("mocap_pos", "mocap_quat")
+        )
         self._box = np.append(limits.low_m, -limits.turn_rad[2]), np.append(limits.high_m, limits.turn_rad[2])
         self._scale = np.array([TASK.action_scale.translation_m] * 3 + [np.radians(TASK.action_scale.rotation_deg)])
-        self._target, self._setpoint = np.zeros((2, batch.nsim, 4))
+        self._target, self._setpoint = np.zeros((2, len(benches), 4))
 
     def begin(self, benches: np.ndarray) -> None:
-        self._batch.forward(benches)
         self._target[benches] = self._setpoint[benches] = self._pose()[benches]
 
     def grip(self, grips: np.ndarray) -> None:
         changed = grips != Grip.STAY
-        self._batch.ctrl[changed, :2] = (grips[changed, None] == Grip.OPEN) * panda.GRIPPER_WIDTH_M / 2
+        self._benches.arrays["ctrl"][changed, :2] = (grips[changed, None] == Grip.OPEN) * panda.GRIPPER_WIDTH_M / 2
 
     def move(self, strides: np.ndarray) -> np.ndarray:
         """For one period. Returns the largest force on the way."""
@@ -49,16 +51,16 @@ class BatchServo:
         torques = np.empty((*self._torques.shape, TICKS))
         for tick in range(TICKS):
             self._tick(goal)
-            self._batch.step()
+            self._benches.step()
             torques[..., tick] = self._torques
         return np.linalg.norm(self._to_force @ torques, axis=1).max(axis=1)
 
     def hand(self) -> Hand:
-        pose = self._pose()
-        jacobian = np.concatenate(self._batch.jac(self._body, self._position), axis=1)[..., :7]
+        pose, arrays = self._pose(), self._benches.arrays
+        jacobian = arm_jacobian(arrays["xpos"], arrays["xmat"], self._links, self._position)
         self._to_force = wrench_estimator(jacobian)[:, :3]
         force = (self._to_force @ self._torques[..., None])[..., 0]
-        return Hand(pose[:, :3], pose[:, 3], self._velocity.copy(), force, self._batch.qpos[:, FINGERS].sum(axis=1))
+        return Hand(pose[:, :3], pose[:, 3], self._velocity.copy(), force, arrays["qpos"][:, FINGERS].sum(axis=1))
 
     def _pose(self) -> np.ndarray:
         pose = np.empty_like(self._setpoint)

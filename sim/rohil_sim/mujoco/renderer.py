@@ -10,6 +10,7 @@ from wurlitzer import pipes
 
 from rohil_sim.lighting.conditions import Lighting
 from rohil_sim.mujoco.lights import Lights
+from rohil_sim.view import Shining, View
 from rohil_workcell.errors import DeviceError
 from rohil_workcell.pose import Pose
 
@@ -39,7 +40,14 @@ class Renderer:
         self._built: dict[tuple[Lighting, float], Lights] = {}
         self._targets: dict[tuple[mjrf.PixelFormat, int, int], mjrf.RenderTarget] = {}
 
-    def relight(self, lighting: Lighting | None, shift: float, aim: np.ndarray) -> None:
+    def picture(
+        self, data: mujoco.MjData, view: View, light: Shining, depth: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        self._relight(light.lighting, light.shift, light.aim)
+        self._update(data, light.seed, light.time_s)
+        return self.color(*view), self._depth(*view) if depth else None
+
+    def _relight(self, lighting: Lighting | None, shift: float, aim: np.ndarray) -> None:
         """Light adds up, so dimming the source to 1 − shift and the target to shift blends their radiance."""
         if lighting and shift and (lighting, shift) not in self._built:
             self._built[lighting, shift] = Lights(self._context, lighting, shift, aim)
@@ -49,7 +57,7 @@ class Renderer:
             lights.add_to(self._scene.scene)
             self._lights = lights
 
-    def update(self, data: mujoco.MjData, seed: int, time_s: float) -> None:
+    def _update(self, data: mujoco.MjData, seed: int, time_s: float) -> None:
         """Pose the bench, and the lights as they are `time_s` into the episode of this seed."""
         self._scene.update(data)
         self._lights.move(seed, time_s)
@@ -64,7 +72,7 @@ class Renderer:
         self._draw(_camera(eye, fov_deg), _COLOR, color)
         return color
 
-    def depth(self, eye: Pose, resolution: tuple[int, int], fov_deg: float) -> np.ndarray:
+    def _depth(self, eye: Pose, resolution: tuple[int, int], fov_deg: float) -> np.ndarray:
         """In metres; 0 where there is nothing."""
         nearness = np.empty(resolution[::-1], np.float32)
         self._draw(_camera(eye, fov_deg), _DEPTH, nearness)

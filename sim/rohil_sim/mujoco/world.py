@@ -14,9 +14,12 @@ from rohil_sim.mujoco.arm import MujocoArm
 from rohil_sim.mujoco.renderer import Renderer, pinhole
 from rohil_sim.operator import Sight
 from rohil_sim.panda import GRASP_N_PER_M
+from rohil_sim.physics.remote import WorkerBenches
+from rohil_sim.physics.simulator import MUJOCO, Simulator
 from rohil_sim.printed import Printed
 from rohil_sim.scenes import scene_for
 from rohil_sim.sensor import noisy_color, noisy_depth
+from rohil_sim.view import Shining, View
 from rohil_workcell.bench import Bench
 from rohil_workcell.devices import Frame
 from rohil_workcell.pose import Pose
@@ -24,16 +27,29 @@ from rohil_workcell.safety import TICK_S, Limits, SafeArm
 from rohil_workcell.task import Task
 
 CLUTTER_RING_M = (0.05, 0.11)
+SUBSTEPS = round(TICK_S / PHYSICS_STEP_S)
 
 
 class MujocoWorld:
-    """A `Scene`, and a `Clock` whose time passes only when it is waited for."""
+    """A `Scene`, and a `Clock` whose time passes only when it is waited for.
 
-    def __init__(self, task: Task, bench: Bench, limits: Limits | None = None, prints: Sequence[Printed] = ()) -> None:
+    Its state is MuJoCo's, whichever back end moves it.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        bench: Bench,
+        limits: Limits | None = None,
+        prints: Sequence[Printed] = (),
+        simulator: Simulator = MUJOCO,
+    ) -> None:
         self._task, self._bench, self._scene = task, bench, scene_for(task)
         files = {f"print{index}.png": printed for index, printed in enumerate(prints)}
         pictures = {file: printed.png() for file, printed in files.items()}
-        self.model = mujoco.MjModel.from_xml_string(bench_mjcf(self._scene, bench.simulation, files), pictures)
+        mjcf = bench_mjcf(self._scene, bench.simulation, files)
+        self.model = mujoco.MjModel.from_xml_string(mjcf, pictures)
+        self._engine = None if simulator.is_native else simulator.open(mjcf, self.model, 1, cameras=True)
         self.data = mujoco.MjData(self.model)
         self._past_data = mujoco.MjData(self.model)
         self._past: deque[np.ndarray] = deque(maxlen=1 + round(bench.simulation.camera_delay_s[1] / TICK_S))
@@ -56,7 +72,10 @@ class MujocoWorld:
 
     def tick(self) -> None:
         self.arm.tick()
-        mujoco.mj_step(self.model, self.data, round(TICK_S / PHYSICS_STEP_S))
+        if self._engine:
+            self._engine.advance(self.data, SUBSTEPS)
+        else:
+            mujoco.mj_step(self.model, self.data, SUBSTEPS)
         self._ticks += 1
         self.driver.sense(self.now())
         if self.data.qpos[self._joints].size:
@@ -106,13 +125,19 @@ class MujocoWorld:
         past.qpos, past.mocap_pos, past.mocap_quat = self._past[age], self.data.mocap_pos, self.data.mocap_quat
         mujoco.mj_fwdKinematics(self.model, past)
         eye = (_pose_of(past, "tool") if setup.mount == "tool" else Pose()) @ optics.pose.pose
-        renderer, view = self.renderer, (eye, setup.resolution, optics.fov_deg)
-        renderer.relight(self._lighting, self._shift, self._bench.simulation.fixture.pose.position)
-        renderer.update(past, self._seed, (self._ticks - age - self._first_tick) * TICK_S)
-        color = noisy_color(renderer.color(*view), self._rng)
+        aim, time_s = self._bench.simulation.fixture.pose.position, (self._ticks - age - self._first_tick) * TICK_S
+        view, light = (
+            View(eye, setup.resolution, optics.fov_deg),
+            Shining(self._lighting, self._shift, aim, self._seed, time_s),
+        )
+        if isinstance(self._engine, WorkerBenches):
+            color, depth = self._engine.picture(self.data, view, light, self.sees_depth)
+        else:
+            color, depth = self.renderer.picture(past, view, light, self.sees_depth)
+        color = noisy_color(color, self._rng)
         # Drawn even when unused, so that the next frame's noise is the same with and without depth.
         depth_noise = self._rng.standard_normal(color.shape[:2], np.float32)
-        depth = noisy_depth(renderer.depth(*view), depth_noise) if self.sees_depth else None
+        depth = None if depth is None else noisy_depth(depth, depth_noise)
         intrinsics = pinhole(setup.resolution[0], setup.resolution[1], optics.fov_deg)
         return Frame(self.now() - age * TICK_S, color, depth, intrinsics)
 

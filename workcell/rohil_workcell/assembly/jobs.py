@@ -8,8 +8,9 @@ import gymnasium as gym
 import numpy as np
 
 from rohil_workcell.assembly.facts import BLOCK_SIZE, Facts, sideways
-from rohil_workcell.assembly.kits import Kit
+from rohil_workcell.assembly.kits import DEFAULT_KITS, Kit, kit_for
 from rohil_workcell.errors import InputError
+from rohil_workcell.files import unknown
 from rohil_workcell.task import ActionScale, Placement, Reset, Reward, Safety, Task
 
 MAX_PAIRS = 2
@@ -103,3 +104,11 @@ class Job:
 
     def _numbered(self, name: str) -> list[str]:
         return [name, *(f"{name}{pair + 1}" for pair in range(1, self.pairs))]
+
+
+def job_named(name: str, kit: str | None = None) -> Job:
+    """Such as `nut_pick_place`."""
+    part, *actions = name.strip().lower().split("_")
+    if part not in (scenes := {each.part: each.scene for each in DEFAULT_KITS.values()}):
+        raise InputError(unknown("part", part, scenes))
+    return Job(kit_for(scenes[part], kit), tuple(actions))

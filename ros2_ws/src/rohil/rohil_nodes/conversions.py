@@ -2,7 +2,7 @@
 
 from array import array
 from dataclasses import asdict, fields
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from builtin_interfaces.msg import Time
@@ -15,6 +15,7 @@ from rohil_sim.operator import Sight
 from rohil_workcell.devices import ArmCommand, ArmState, Button, Frame, Grip, OperatorInput, Outcome
 from rohil_workcell.pose import Pose
 
+Record = TypeVar("Record")
 BASE_FRAME, TOOL_FRAME = "panda_link0", "panda_hand_tcp"
 UNPLUGGED = 7
 """Among a Joy's buttons, the one that is down while the device is unplugged."""
@@ -166,3 +167,13 @@ def sight_message(sight: Sight, stamp: float) -> msg.Sight:
 
 def to_sight(message: msg.Sight) -> Sight:
     return Sight(to_pose(message.part), to_pose(message.fixture), np.array(message.joints), message.succeeded)
+
+
+def fields_of(record: Any) -> dict[str, Any]:
+    """Of a dataclass that mirrors a message."""
+    return {name: byte_array(value) if isinstance(value, bytes) else value for name, value in vars(record).items()}
+
+
+def from_fields(kind: type[Record], message: Any) -> Record:
+    found = {name: getattr(message, name) for name in vars(kind())}
+    return kind(**{name: each.tobytes() if isinstance(each, array) else each for name, each in found.items()})

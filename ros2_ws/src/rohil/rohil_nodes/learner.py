@@ -10,18 +10,17 @@ from rohil.session import layout_of
 from rohil_nodes import topics
 from rohil_nodes.conversions import byte_array
 from rohil_nodes.process import Process
-from rohil_policies.data.episode import Episode
+from rohil_policies.compute import choose_device
 from rohil_policies.data.run import RunFolder
-from rohil_policies.data.tensors import pack, unpack
+from rohil_policies.data.tensors import pack
+from rohil_policies.hil.intake import PUBLISH_UPDATES, Intake
 from rohil_policies.hil.learner import Learner
-
-PUBLISH_UPDATES = 50
 
 
 class LearnerNode:
     def __init__(self, process: Process, learner: Learner) -> None:
         self._process, self._learner = process, learner
-        self._episodes, self._has_news = 0, True
+        self._intake, self._has_news = Intake(learner), True
         self._weights, self._updates = topics.WEIGHTS.publisher(process.node), topics.UPDATES.publisher(process.node)
         topics.ADD_EPISODE.serve(process.node, self._add)
         topics.SAVE.serve(process.node, self._save)
@@ -39,14 +38,8 @@ class LearnerNode:
                 self._publish()
 
     def _add(self, request: Any) -> None:
-        if request.number != self._episodes + 1:
-            return
-        if request.episode:
-            self._learner.add(Episode.from_arrays(unpack(request.episode.tobytes())), request.more)
-        else:
-            self._learner.forget()
-        self._episodes += 1
-        self._has_news = not request.more
+        if self._intake.take(request.number, request.episode.tobytes(), request.more):
+            self._has_news = not request.more
 
     def _save(self, _request: Any) -> dict[str, Any]:
         self._learner.save()
@@ -54,15 +47,8 @@ class LearnerNode:
 
     def _publish(self) -> None:
         learner, self._has_news = self._learner, False
-        status = msg.Weights(
-            updates=learner.updates,
-            episodes=self._episodes,
-            owed_updates=learner.owed,
-            online_size=len(learner.replay.online),
-            demonstration_size=len(learner.replay.demonstrations),
-            weights=byte_array(pack(learner.weights().arrays, "weights")),
-        )
-        self._weights.publish(status)
+        weights = byte_array(pack(learner.weights().arrays, "weights"))
+        self._weights.publish(msg.Weights(weights=weights, **self._intake.standing()))
         self._updates.publish(UInt64(data=learner.updates))
 
 
@@ -78,7 +64,7 @@ def main(process: Process) -> None:
     if not plan.stepped:
         _make_way()
     with folder.locked("learner"):
-        learner = Learner(folder, plan.training, layout_of(plan.task))
+        learner = Learner(folder, plan.training, layout_of(plan.task), choose_device(plan.simulator.device))
         try:
             LearnerNode(process, learner).spin()
         finally:

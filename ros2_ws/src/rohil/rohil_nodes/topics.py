@@ -91,6 +91,9 @@ SAVE = Service("learner/save", Trigger)
 WEIGHTS = Topic("learner/weights", msg.Weights)
 UPDATES = Topic("learner/updates", UInt64)
 
+EXCHANGE = Service("exchange", srv.Exchange)
+"""Between the courier and a remote learner."""
+
 STEP = Topic("sim/step", UInt64)
 """Let one control period pass, once the command with this sequence number has arrived."""
 TRIGGER = Topic("cameras/{}/trigger", Empty)

@@ -1,0 +1,1 @@
+"""Lifelong runs: sequence files, their environments, the run folder, its report, and its skills."""

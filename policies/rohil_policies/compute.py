@@ -1,0 +1,25 @@
+"""Where torch does its work."""
+
+import re
+
+import torch
+
+from rohil_workcell.errors import DeviceError, InputError
+
+CPU = torch.device("cpu")
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """With no name, the GPU if there is one. A GPU that is named and absent is an error."""
+    if name is None:
+        return torch.device("cuda") if torch.cuda.is_available() else CPU
+    if not (match := re.fullmatch(r"cpu|cuda(?::(0|[1-9]\d?))?", name := name.strip().lower())):
+        raise InputError(f"device is {name[:40]!r}; it should be cpu, cuda or cuda:N")
+    if name != "cpu" and int(match[1] or 0) >= (found := torch.cuda.device_count()):
+        cause = f"it finds {found} GPUs; check `nvidia-smi`" if torch.version.cuda else "it was built without CUDA"
+        raise DeviceError(f"device is {name}, but torch {torch.__version__} cannot use it, as {cause}; or choose cpu")
+    return torch.device(name)
+
+
+def device_of(network: torch.nn.Module) -> torch.device:
+    return next(network.parameters()).device

@@ -1,0 +1,1 @@
+"""Our side of the Isaac Gym back end. The side that imports it is `rohil_worker.isaac`."""
