@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 # Rendering; building the ROS messages; the RealSense and SpaceMouse libraries.
 PACKAGES := libvulkan1 mesa-vulkan-drivers g++ make python3-dev python3-venv libusb-1.0-0 libhidapi-hidraw0
-TEST_PACKAGES := chromium xvfb xdotool blender-data
+TEST_PACKAGES := iproute2 chromium xvfb xdotool blender-data
 # A sourced ROS 2 brings its own rclpy, and some Python packages that the venv must see.
 EXTRAS := dev,hardware,minihack,atari,warp,ray$(if $(ROS_DISTRO),,,ros)
 VENV_OPTIONS := $(if $(ROS_DISTRO),--system-site-packages)

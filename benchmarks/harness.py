@@ -1,6 +1,7 @@
 """What the benchmarks share: running `rohil` as a user does, and printing figures."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,8 +17,8 @@ RUNS = Path("runs/benchmarks").absolute()
 
 
 def rohil(*words: object) -> dict:
-    """The command's result, with its wall time and the sum of its processes' peak memory."""
-    started, peaks_kb = time.monotonic(), {}
+    """The command's result, with its wall and processor time and the sum of its processes' peak memory."""
+    started, used, peaks_kb = time.monotonic(), sum(os.times()[2:4]), {}
     command = [sys.executable, "-m", "rohil", *map(str, words), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         while process.poll() is None:
@@ -30,7 +31,7 @@ def rohil(*words: object) -> dict:
     if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
     cost = {"wall_seconds": round(time.monotonic() - started, 1), "peak_gb": round(sum(peaks_kb.values()) / 1e6, 2)}
-    return json.loads(output) | cost
+    return json.loads(output) | cost | {"cpu_seconds": round(sum(os.times()[2:4]) - used, 1)}
 
 
 def percentiles_ms(seconds: list[float]) -> dict[str, float]:

@@ -6,7 +6,9 @@ from hypothesis import settings
 from rohil import ONE_THREAD
 from rohil.startup import spare_full_collections
 
-os.environ.update(ONE_THREAD)
+# Figures in tests are those of the CPU. The tests of a GPU take it back.
+os.environ.setdefault("ROHIL_TEST_GPUS", os.environ.get("CUDA_VISIBLE_DEVICES", "0"))
+os.environ.update(ONE_THREAD, CUDA_VISIBLE_DEVICES="")
 spare_full_collections()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -127,8 +127,9 @@ def _prepared(
     """Locks the set and checks all input. Calling what it yields stores the frames, and counts them."""
     frames, episodes = RelitFrames(folder.relit / name, cameras), episodes or folder.episodes()
     _check_filmed(folder, cameras, episodes)
-    with RunFolder(folder.relit).locked(name):
-        file, missing = frames.path / SETTINGS_FILE, frames.missing(episodes)
+    file, missing = frames.path / SETTINGS_FILE, frames.missing(episodes)
+    # Any number of fine-tunings may read a set that is whole.
+    with RunFolder(folder.relit).locked(name) if missing else nullcontext():
         if file.exists() and read_yaml(file, Relighting) != settings:
             raise InputError(
                 f"{frames.path}: made with other options; delete it, or make another set with `rohil relight --name`"

@@ -16,7 +16,11 @@ def choose_device(name: str | None = None) -> torch.device:
     if not (match := re.fullmatch(r"cpu|cuda(?::(0|[1-9]\d?))?", name := name.strip().lower())):
         raise InputError(f"device is {name[:40]!r}; it should be cpu, cuda or cuda:N")
     if name != "cpu" and int(match[1] or 0) >= (found := torch.cuda.device_count()):
-        cause = f"it finds {found} GPUs; check `nvidia-smi`" if torch.version.cuda else "it was built without CUDA"
+        cause = (
+            f"it finds {found} GPUs; check `nvidia-smi`, or a sweep's --gpus"
+            if torch.version.cuda
+            else "it was built without CUDA"
+        )
         raise DeviceError(f"device is {name}, but torch {torch.__version__} cannot use it, as {cause}; or choose cpu")
     return torch.device(name)
 

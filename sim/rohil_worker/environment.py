@@ -8,20 +8,20 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-MIN_PICTURE_PIXELS = 32
+MIN_PICTURE_PIXELS, MAX_EPISODE_STEPS = 32, 10_000
 
 
 class Served:
     def __init__(self, env: str) -> None:
-        self._env = gym.make(env)
+        self._env = gym.wrappers.TimeLimit(gym.make(env), MAX_EPISODE_STEPS)
         self._actions: Any = self._env.action_space
         space = self._actions
         if not (isinstance(space, gym.spaces.Box) and len(space.shape) == 1 and space.is_bounded()):
             raise ValueError(f"its action is {space}; it must be a bounded Box of one axis")
+        self._shapes = {name: array.shape for name, array in _reduced(self._env.observation_space.sample()).items()}
 
     def shapes(self) -> dict:
-        seen = _reduced(self._env.observation_space.sample())
-        return {"observation": {name: array.shape for name, array in seen.items()}, "action": self._actions.shape}
+        return {"observation": self._shapes, "action": self._actions.shape}
 
     def reset(self, seed: int | None, options: dict | None) -> dict:
         return _reduced(self._env.reset(seed=seed, options=options)[0])
@@ -33,8 +33,10 @@ class Served:
         observation, reward, terminated, truncated, info = self._env.step(scaled)
         chosen = info.get("teleop_action") if info.get("is_intervention") else info.get("intervene_action")
         if chosen is not None:
-            action = 2 * (np.asarray(chosen) - low) / span - 1
+            action = 2 * (np.asarray(chosen) - low) / np.where(span, span, 1) - 1
         told = {"operator": chosen is not None, "action": np.clip(action, -1, 1).astype(np.float32)}
+        if (success := info.get("is_success", info.get("success"))) is not None:  # As rohil's own tasks pay and end.
+            reward, terminated = bool(success), terminated or success
         return [_reduced(observation), float(reward), bool(terminated), bool(truncated), told]
 
     def close(self) -> None:
@@ -44,12 +46,14 @@ class Served:
 def _reduced(observation: Any) -> dict[str, np.ndarray]:
     pictures, numbers = {}, []
     for name, array in _leaves(observation, "image"):
-        if (
-            array.dtype == np.uint8
-            and array.shape[-1:] == (3,)
-            and min(array.shape[-3:-1] or [0]) >= MIN_PICTURE_PIXELS
-        ):
-            pictures[name] = array.reshape(-1, *array.shape[-3:])[-1]
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"its observation {name} is not numbers")
+        if array.dtype == np.uint8 and array.ndim >= 3 and array.shape[-3] == 3:
+            array = np.moveaxis(array, -3, -1)
+        if array.dtype == np.uint8 and array.ndim >= 2 and sorted(array.shape)[-2] >= MIN_PICTURE_PIXELS:
+            if array.shape[-1] != 3:
+                raise ValueError(f"its picture {name} has the shape {array.shape}, and must be RGB")
+            pictures[name] = array.reshape(-1, *array.shape[-3:])[-1].copy()  # Some environments draw into one buffer.
         else:
             numbers.append(array.ravel())
     return {**pictures, "state": np.concatenate(numbers or [np.zeros(1)]).astype(np.float32)}

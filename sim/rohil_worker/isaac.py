@@ -14,6 +14,7 @@ from rohil_worker.link import shared_rows
 MAX_STEP_S = 0.0025
 XYZW, WXYZ = [1, 2, 3, 0], [3, 0, 1, 2]
 LIGHTS = 4
+FORCE_SMOOTHING = 0.4
 STATE = ("qpos", "qvel", "mocap_pos", "mocap_quat")
 
 
@@ -24,29 +25,34 @@ class Served:
         self._sim = self._create_sim(gpu, cameras)
         assets = [self._load(actor) for actor in scene["actors"]]
         self._envs = [self._populate(index, assets) for index in range(len(self._rows))]
-        self._gym.prepare_sim(self._sim)
+        _require(self._gym.prepare_sim(self._sim))
         self._cameras: dict[tuple, int] = {}
         self._acquire_tensors()
         self._index()
 
     def step(self, substeps: int) -> None:
         rows, arm, gym, sim = self._rows, self._scene["arm"], self._gym, self._sim
-        self._targets.numpy()[:, self._fingers] = rows["ctrl"][:, :2]
-        for _ in range(substeps * self._parts):
+        speeds, applied, count = rows["qvel"][:, :7].copy(), np.zeros((len(rows), 7)), substeps * self._parts
+        for _ in range(count):
             self._write_state()
+            self._targets.numpy()[:, self._fingers] = mechanics.finger_targets(rows, self._scene["fingers"])[:, None]
             self._targets.numpy()[:, self._runners[0]] = rows["qpos"][:, self._runners[1]]
             torques, twist = mechanics.impedance(rows, arm)
-            self._efforts.numpy()[:, self._arm] = torques + mechanics.passive_torques(rows, arm)
-            gym.set_dof_actuation_force_tensor(sim, gymtorch.unwrap_tensor(self._efforts))
-            gym.set_dof_position_target_tensor(sim, gymtorch.unwrap_tensor(self._targets))
+            self._efforts.numpy()[:, self._arm] = torques = torques + mechanics.passive_torques(rows, arm)
+            applied += torques / count
+            _require(gym.set_dof_actuation_force_tensor(sim, gymtorch.unwrap_tensor(self._efforts)))
+            _require(gym.set_dof_position_target_tensor(sim, gymtorch.unwrap_tensor(self._targets)))
             gym.simulate(sim)
             gym.fetch_results(sim, True)
             self._read_state()
             for thread in self._scene["threads"]:
                 mechanics.follow_thread(rows, thread)
-        gym.refresh_net_contact_force_tensor(sim)
-        forces = self._contacts.numpy()[:, self._hand[0]]
-        rows["qfrc_constraint"][:, :7] = mechanics.contact_torques(rows, arm, self._hand[1], forces)
+        acceleration = (rows["qvel"][:, :7] - speeds) / (substeps * self._scene["timestep"])
+        gym.refresh_mass_matrix_tensors(sim)
+        mass = self._masses.numpy()[:, :7, :7] + np.diag(arm["armature"])
+        felt = mechanics.external_torques(mass, acceleration, applied)
+        # PhysX's contacts are rigid, so a touch would show as one huge spike.
+        rows["qfrc_constraint"][:, :7] += FORCE_SMOOTHING * (felt - rows["qfrc_constraint"][:, :7])
         rows["sensordata"][:] = twist[:, : rows["sensordata"].shape[1]]
 
     def picture(self, eye: np.ndarray, resolution: list, fov_deg: float, depth: bool, light: dict) -> list:
@@ -55,6 +61,7 @@ class Served:
         if self._write_state():  # What was moved by hand is drawn only after a step.
             gym.simulate(sim)
             gym.fetch_results(sim, True)
+            self._known["qpos"] = np.nan  # The next step undoes this one.
         for index in range(LIGHTS):
             color, towards = light["suns"][index] if index < len(light["suns"]) else ([0, 0, 0], [0, 0, 1])
             ambient = light["ambient"] if index == 0 else [0, 0, 0]
@@ -135,7 +142,8 @@ class Served:
         self._roots = gymtorch.wrap_tensor(gym.acquire_actor_root_state_tensor(sim)).view(count, -1, 13)
         self._bodies = gymtorch.wrap_tensor(gym.acquire_rigid_body_state_tensor(sim)).view(count, -1, 13)
         self._dofs = gymtorch.wrap_tensor(gym.acquire_dof_state_tensor(sim)).view(count, -1, 2)
-        self._contacts = gymtorch.wrap_tensor(gym.acquire_net_contact_force_tensor(sim)).view(count, -1, 3)
+        self._masses = gymtorch.wrap_tensor(gym.acquire_mass_matrix_tensor(sim, self._scene["actors"][0]["name"]))
+        """The arm's, which is the first actor."""
         self._efforts, self._targets = (self._dofs.new_zeros(self._dofs.shape[:2]) for _ in range(2))
         gym.refresh_actor_root_state_tensor(sim)
         self._known = np.zeros(count, self._rows.dtype)
@@ -155,10 +163,8 @@ class Served:
         )
         self._runners = runners, [self._qpos[at] for at in runners]
         self._targets.numpy()[:] = [joint["rest"] for joint in joints]
-        self._frames, self._hand = (
-            ([at for at, link in enumerate(links) if link[key]], [link["body"] for link in links if link[key]])
-            for key in ("is_frame", "in_hand")
-        )
+        frames = [at for at, link in enumerate(links) if link["is_frame"]]
+        self._frames = frames, [links[at]["body"] for at in frames]
 
     def _write_state(self) -> bool:
         """Only what the caller has moved, since setting a state costs PhysX what it knows of the contacts."""
@@ -186,7 +192,7 @@ class Served:
     def _set(self, setter: Any, tensor: Any, actors: np.ndarray) -> None:
         if actors.any():
             indices = tensor.new_tensor(np.flatnonzero(actors)).int()
-            setter(self._sim, gymtorch.unwrap_tensor(tensor), gymtorch.unwrap_tensor(indices), len(indices))
+            _require(setter(self._sim, gymtorch.unwrap_tensor(tensor), gymtorch.unwrap_tensor(indices), len(indices)))
 
     def _read_state(self) -> None:
         rows, gym, sim = self._rows, self._gym, self._sim
@@ -220,3 +226,8 @@ class Served:
         if self._cameras[key] < 0:
             raise RuntimeError("Isaac Gym could not make a camera; it needs Vulkan on an NVIDIA GPU")
         return self._cameras[key]
+
+
+def _require(succeeded: bool) -> None:
+    if not succeeded:
+        raise RuntimeError("Isaac Gym refused a call of its tensor API")

@@ -42,12 +42,19 @@ def passive_torques(rows: np.ndarray, arm: dict) -> np.ndarray:
     return rows["qfrc_applied"][:, :7] + springs - arm["joint_damping"] * rows["qvel"][:, :7]
 
 
-def contact_torques(rows: np.ndarray, arm: dict, bodies: list[int], forces: np.ndarray) -> np.ndarray:
-    """What the net `forces` on those bodies of the hand do to the joints. Each acts at its body's origin."""
-    position = rows["xpos"][:, arm["tool"]]
-    moments = np.cross(rows["xpos"][:, bodies] - position[:, None], forces)
-    wrench = np.concatenate([forces.sum(axis=1), moments.sum(axis=1)], axis=1)
-    return (wrench[:, None] @ arm_jacobian(rows["xpos"], rows["xmat"], arm["links"], position))[:, 0]
+def external_torques(mass: np.ndarray, acceleration: np.ndarray, applied: np.ndarray) -> np.ndarray:
+    """What the surroundings must have added, as the robot itself estimates it. At our speeds Coriolis terms are small.
+
+    PhysX's contact forces would not do: they leave out friction, and where they act.
+    """
+    return (mass @ acceleration[..., None])[..., 0] - applied
+
+
+def finger_targets(rows: np.ndarray, fingers: dict) -> np.ndarray:
+    """One for both, which keeps a held part centred. It leads them by as much as gives their force."""
+    middle = rows["qpos"][:, 7:9].mean(axis=1)
+    force = np.clip(fingers["stiffness"] * (rows["ctrl"][:, 0] - middle), -fingers["force"], fingers["force"])
+    return middle + force / fingers["drive"]
 
 
 def follow_thread(rows: np.ndarray, thread: dict) -> None:
@@ -61,7 +68,7 @@ def follow_thread(rows: np.ndarray, thread: dict) -> None:
     position = rows["mocap_pos"][bitten, mocap] + np.outer(thread["seat_m"] - sunk, [0, 0, 1])
     qpos[bitten, nut : nut + 7] = np.column_stack([position, np.cos(half_yaw), 0 * sunk, 0 * sunk, np.sin(half_yaw)])
     qpos[bitten, runner : runner + 2] = np.column_stack([turned, sunk])
-    rows["qvel"][bitten, thread["nut_dof"] : thread["nut_dof"] + 5] = 0
+    rows["qvel"][bitten, thread["nut_dof"] : thread["nut_dof"] + 6] = 0  # So it never spins on by itself.
 
 
 def _yaw(quaternions: np.ndarray) -> np.ndarray:

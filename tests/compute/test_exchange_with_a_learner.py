@@ -54,10 +54,11 @@ def test_each_episode_arrives_once_through_losses_repeats_and_restarts(ends, see
     for episode in episodes:
         link.add(episode)
     link.catch_up()
+    desks.append(new_desk())
+    courier.take(desks[-1].answer(courier.request()))
     link.save()
 
     online = [episode for episode in episodes if not episode.demonstration]
-    assert len(desks) > 1
     assert courier.last.online_size == sum(episode.valid.sum() for episode in online)
     state = read_arrays(run.folder.learner, "learner")
     assert state["updates"] == link.weights().updates == run.settings.training.recipe.updates_by(sum(map(len, online)))
@@ -74,3 +75,12 @@ def test_weights_that_are_wrong_never_reach_the_actor(ends, change, cause):
         courier.take(replace(reply, weights=pack(weights, "weights")))
     assert not Outbox(run.path).weights.exists()
     assert "same rohil" in new_desk().answer(replace(courier.request(), opening="{}")).refusal
+
+
+def test_a_second_launch_takes_the_learner_and_the_first_is_told(ends):
+    (run, first, _), desk = ends, ends[2]()
+    second = Courier(run.folder, Opening(training=run.settings.training, layout=layout_of(run.task)), False, print)
+    for courier in (first, second):
+        courier.take(desk.answer(courier.request()))
+    with pytest.raises(DeviceError, match="another launch has taken it"):
+        first.take(desk.answer(first.request()))

@@ -15,7 +15,7 @@ from scipy.spatial import ConvexHull
 
 import rohil_worker
 from rohil_sim.assembly.scene import AssemblyScene, yaw_quaternion
-from rohil_sim.isaacgym.assets import arm_of, export, threads_of
+from rohil_sim.isaacgym.assets import arm_of, export, fingers_of, threads_of
 from rohil_sim.isaacgym.lights import directional
 from rohil_sim.lighting.conditions import load_lights
 from rohil_sim.mujoco.arm import tool_jacobian
@@ -79,6 +79,7 @@ def test_each_urdf_is_the_same_mechanism_when_mujoco_reads_it_back(name, tmp_pat
     for joint in (joint for actor in scene["actors"] for joint in actor["joints"].values()):
         data.qpos[joint["qpos"]] += 0.003 * (joint["qpos"] % 5)
     mujoco.mj_forward(model, data)
+    assert scene["actors"][0]["name"] == "link1"
     for actor in scene["actors"]:
         file = tmp_path / actor["file"]
         file.write_text(file.read_text().replace("<link", f"{KEEP_ALL}<link", 1))
@@ -129,13 +130,23 @@ def test_its_controller_gives_the_torques_of_mujocos_actuators():
     np.testing.assert_allclose(twist[0, :3], data.sensordata, atol=1e-9)
     np.testing.assert_allclose(mechanics.passive_torques(rows, arm)[0], (data.qfrc_spring + data.qfrc_damper)[:7])
 
-    finger, force, expected = model.body("left").id, np.array([1.0, -2, 3]), np.zeros(model.nv)
-    mujoco.mj_applyFT(model, data, force, np.zeros(3), data.xpos[finger], finger, expected)
-    np.testing.assert_allclose(
-        mechanics.contact_torques(rows, arm, [finger], force[None, None])[0], expected[:7], atol=1e-9
-    )
     jacobian = mechanics.arm_jacobian(rows["xpos"], rows["xmat"], arm["links"], rows["xpos"][:, arm["tool"]])
     np.testing.assert_allclose(jacobian[0], tool_jacobian(model, data), atol=1e-9)
+
+
+def test_its_estimate_of_contact_and_its_grip_are_mujocos():
+    model, data = staged("peg_insert")
+    data.mocap_pos[0, 2] -= 0.06
+    mujoco.mj_step(model, data, 40)
+    rows, arm, mass = rows_of(model, data), arm_of(model), np.zeros((model.nv, model.nv))
+    mujoco.mj_fullM(model, data, mass)
+    applied = mechanics.impedance(rows, arm)[0] + mechanics.passive_torques(rows, arm)
+    felt = mechanics.external_torques(mass[:7, :7], data.qacc[None, :7], applied)[0]
+    assert abs(data.qfrc_constraint[:7]).max() > 5
+    np.testing.assert_allclose(felt, data.qfrc_constraint[:7], atol=0.3)
+    fingers = fingers_of(model)
+    pressing = fingers["drive"] * (mechanics.finger_targets(rows, fingers) - data.qpos[7:9].mean())
+    assert pressing == pytest.approx(data.actuator_force[:1])
 
 
 def test_its_thread_puts_a_turned_nut_where_mujocos_weld_is_at_rest():

@@ -64,10 +64,13 @@ def test_a_ray_cluster_survives_a_killed_worker_and_gives_the_same_results(swept
     assert sorted(starts) == [1, 2]
 
 
-def test_a_run_that_fails_is_named(tmp_path):
+def test_a_run_that_fails_is_named_and_nothing_builds_on_it(tmp_path):
     (file := tmp_path / "sweep.yaml").write_text("stages: [{name: bad, commands: [relight]}]")
     with pytest.raises(RohilError, match=r"1 runs failed, such as .*bad/run\.log"):
         invoke("sweep", file, "--out", tmp_path / "out")
+    file.write_text("stages: [{name: bad, commands: [relight]}, {name: next, commands: ['eval {out}/bad/run']}]")
+    with pytest.raises(InputError, match="next/run uses bad/run, which has not finished"):
+        invoke("sweep", file, "--out", tmp_path / "out", "--only", "next/*")
     assert "Missing argument" in (tmp_path / "out/bad/run.log").read_text()
 
 
@@ -76,10 +79,13 @@ def test_a_run_that_fails_is_named(tmp_path):
     [
         ({"commands": ["hil robot:=real"]}, "unknown command 'hil robot:=real'"),
         ({"commands": ["train {how}"], "vary": {"how": {"a": "--python=/bin/sh"}}}, "may not hold --python"),
-        ({"commands": ["train --seed {sead}"], "vary": {"seed": [1]}}, "did you mean seed"),
+        ({"commands": ["train {seed} {sead}"], "vary": {"seed": [1]}}, "did you mean seed"),
         ({"commands": ["train 'open"]}, "no closing quotation"),
-        ({"commands": ["train"], "vary": {"seed": [1, 1]}}, "two runs would both be x/1"),
-        ({"commands": ["train"], "vary": {"seed": ["../up"]}}, "should match pattern"),
+        ({"commands": ["train {seed}"], "vary": {"seed": [1, 1]}}, "two runs would both be x/1"),
+        ({"commands": ["train"], "vary": {"seed": ["../up"]}}, "write each value as `name: value`"),
+        ({"commands": ["train"], "vary": {"seed": 1}}, "varying it would change nothing"),
+        ({"commands": ["finetune --set retention={r}"], "vary": {"r": {"1": "0.5"}}}, "must stand alone"),
+        ({"commands": ["train --worker"]}, "name that interpreter"),
         ({"commands": ["train"], "vary": {name: list(range(99)) for name in "abc"}}, "the limit is 10000"),
     ],
 )

@@ -1,6 +1,7 @@
 """A sweep on a Ray cluster of its own, with a worker killed in mid-run. Ray listens widely: give it a namespace."""
 
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -9,7 +10,11 @@ import time
 from pathlib import Path
 
 file, out = sys.argv[1:]
-os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_TMPDIR": tempfile.mkdtemp()}
+os.environ |= {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
+    "RAY_TMPDIR": tempfile.mkdtemp(),
+}
 subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 head = [
     "start",

@@ -29,7 +29,7 @@ class Reach(gym.Env):
         self.observation_space = gym.spaces.Dict(
             {"pixels": gym.spaces.Dict({"top": picture}), "x": gym.spaces.Box(-9, 9)}
         )
-        self.action_space = gym.spaces.Box(-0.5, 0.5, (1,))
+        self.action_space, self._buffer = gym.spaces.Box(-0.5, 0.5, (1,)), np.zeros((32, 32, 3), np.uint8)
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
@@ -41,10 +41,11 @@ class Reach(gym.Env):
         info = {"intervene_action": np.float32([0.4 * self._goal])} if self._shown else {}
         self._x += float(info.get("intervene_action", action)[0])
         arrived = self._x * self._goal > 1
-        return self._seen(), float(arrived), arrived, False, info
+        return self._seen(), arrived - 1.0, False, False, info | {"is_success": arrived}
 
     def _seen(self):
-        picture = np.zeros((32, 32, 3), np.uint8)
+        picture = self._buffer
+        picture[:] = 0
         picture[8:24, 12 + 10 * self._goal : 20 + 10 * self._goal] = 255
         return {"pixels": {"top": picture}, "x": np.float32([self._x])}
 

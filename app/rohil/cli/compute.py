@@ -21,7 +21,8 @@ def sweep(
     only: Annotated[list[str] | None, Option(help="A pattern of runs, such as 'seeds/sdw-*'; repeat it.")] = None,
     workers: Annotated[int | None, Option(min=1, max=10_000, help="Runs at once. Default: one for each core.")] = None,
     ray: Annotated[str | None, Option(help="HOST:PORT of a Ray cluster's head. Default: this computer.")] = None,
-    gpus: Annotated[float, Option(min=0, max=1, help="On a cluster, the share of a GPU that a run takes.")] = 0,
+    python: Annotated[str | None, Option(help="The interpreter for commands that have --worker.")] = None,
+    gpus: Annotated[float, Option(min=0, max=1, help="The share of a GPU that a run takes. With 0 it sees none.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Run seeds, ablations and reward candidates side by side, and average their results.
@@ -36,19 +37,19 @@ def sweep(
     from rohil_policies.data.run import RunFolder
     from rohil_workcell.files import in_home, read_yaml
 
-    if gpus and not ray:
-        raise InputError("--gpus is for a Ray cluster; name it with --ray")
     file, out = in_home(file), in_home(out or Path("runs/sweeps", file.stem)).absolute()
     asked, failed = read_yaml(file, plan.Sweep), list[str]()
-    every = plan.runs_of(asked, file, out)
+    every = plan.runs_of(asked, file, out, python)
     chosen = [[run for run in runs if any(fnmatchcase(run.name, each) for each in only or ["*"])] for runs in every]
     if not any(chosen):
         raise InputError(f"--only fits no run; their names are like {every[0][0].name}")
-    skipped = sum(running.is_finished(run) for runs in chosen for run in runs)
-    with places.cluster(ray, workers, gpus) if ray else places.local(workers) as place:
+    finished = {run.name for runs in every for run in runs if running.is_finished(run)}
+    skipped = sum(run.name in finished for runs in chosen for run in runs)
+    with places.cluster(ray, workers, gpus) if ray else places.local(workers, gpus) as place:
         out.mkdir(parents=True, exist_ok=True)
         with RunFolder(out).locked("sweep"), stages() as show:
-            for runs in filter(None, chosen):
+            for index, runs in ((index, runs) for index, runs in enumerate(chosen) if runs):
+                running.check_inputs(runs, [run for before in every[:index] for run in before])
                 failed += running.run_stage(runs, *place, show, console.print)
             summary.write_table(out / "results.csv", [run for runs in every for run in runs])
     means = [row for stage, runs in zip(asked.stages, chosen, strict=True) for row in summary.means(stage, runs)]

@@ -21,9 +21,7 @@ Teleop = Annotated[str | None, Option(help="spacemouse, keyboard or scripted. De
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N. Default: cuda if there is one.")]
 Changes = Annotated[list[str] | None, Option("--set", help="KEY=VALUE, to change one setting; repeat it.")]
 Sim = Annotated[str | None, Option(help="The simulator: mujoco (the default), warp or isaacgym.")]
-Python = Annotated[
-    str | None, Option(envvar="ROHIL_WORKER_PYTHON", help="Run the simulator, or a gym: task, under this interpreter.")
-]
+Python = Annotated[str | None, Option(help="Run the simulator, or a gym: task, under this interpreter.")]
 Shift = Annotated[float | None, Option(help="How far from the source light (0) to that lighting (1). Default: 1.")]
 
 

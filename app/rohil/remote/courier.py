@@ -14,6 +14,9 @@ from rohil_policies.data.tensors import Arrays, pack, read_arrays, unnest, unpac
 from rohil_policies.hil.learner import store_learner
 from rohil_workcell.errors import DeviceError
 
+NEVER = 2**62
+"""More updates than there ever are."""
+
 
 class Courier:
     def __init__(self, run: RunFolder, opening: Opening, lockstep: bool, tell: Callable[[str], None]) -> None:
@@ -28,11 +31,17 @@ class Courier:
     def has_parcel(self) -> bool:
         return self._outbox.parcel(self._held + 1).exists()
 
+    def farewell(self) -> Request | None:
+        """Asks for the learner's state, if the run folder lacks some of it."""
+        if not self._known or self.last.updates <= self._saved:
+            return None
+        return Request(self._session, weights_from=NEVER, saved_updates=self._saved, save=True)
+
     def request(self) -> Request:
         if not self._known:
             state = self._run.learner.read_bytes() if self._run.learner.exists() else b""
             return Request(
-                self._session, self._opening.model_dump_json(), state, weights_from=2**62, saved_updates=2**62
+                self._session, self._opening.model_dump_json(), state, weights_from=NEVER, saved_updates=NEVER
             )
         parcel = self._outbox.parcel(self._held + 1).read_bytes() if self.has_parcel else b""
         return Request(

@@ -29,7 +29,7 @@ class _Guest(Learner):
 class Desk:
     def __init__(self, logs: Path, device: torch.device, tell: Callable[[str], None]) -> None:
         self._logs, self._device, self._tell = logs, device, tell
-        self._session = ""
+        self._session, self._displaced = "", set[str]()
         self._intake: Intake[_Guest] | None = None
 
     def work(self) -> bool:
@@ -40,6 +40,8 @@ class Desk:
         return True
 
     def answer(self, request: Request) -> Reply:
+        if request.session in self._displaced:
+            return Reply(refusal="another launch has taken it; a learner serves one run at a time")
         try:
             if request.opening and request.session != self._session:
                 self._open(request)
@@ -59,6 +61,7 @@ class Desk:
             self._intake = Intake(_Guest(folder, opening.training, opening.layout, self._device))
         finally:
             folder.learner.unlink(missing_ok=True)
+        self._displaced |= {self._session} - {""}
         self._session = request.session
         self._tell(f"learning from update {self._intake.learner.updates}; the losses go to {folder.tensorboard}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rohil.remote.outbox import Outbox
+from rohil.remote.outbox import Outbox, Standing
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import pack, read_arrays
 from rohil_policies.hil.learner import Weights
@@ -19,7 +19,7 @@ class RemoteLearner:
         self._send(b"", more=True)
 
     def catch_up(self) -> None:
-        self._wait_until(lambda: (now := self._outbox.standing).episodes == self._added and not now.owed_updates)
+        self._wait_until(lambda: self._is_level(self._outbox.standing))
 
     def weights(self) -> Weights:
         arrays = read_arrays(self._outbox.weights, "weights")
@@ -27,7 +27,10 @@ class RemoteLearner:
 
     def save(self) -> None:
         self._outbox.save_wanted.touch()
-        self._wait_until(lambda: (now := self._outbox.standing).saved_updates >= now.updates)
+        self._wait_until(lambda: self._is_level(now := self._outbox.standing) and now.saved_updates >= now.updates)
+
+    def _is_level(self, standing: Standing) -> bool:
+        return standing.episodes == self._added and not standing.owed_updates
 
     def _send(self, content: bytes, more: bool) -> None:
         self._added += 1

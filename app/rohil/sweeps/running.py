@@ -1,9 +1,9 @@
 """Doing a sweep's runs. Each command's result is kept as it comes, so a restart skips what has finished."""
 
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -38,17 +38,36 @@ def run_stage(
     runs: list[Run], execute: Execute, workers: int, progress: Progress, tell: Callable[[str], None]
 ) -> Iterator[str]:
     """Yields the name of each run that fails. The others go on."""
-    waiting, stop = [run for run in runs if not is_finished(run)], threading.Event()
-    pool = ThreadPoolExecutor(workers)
+    waiting, queue = [run for run in runs if not is_finished(run)], SimpleQueue[Run | None]()
+    ended, stop = SimpleQueue[tuple[Run, str]](), threading.Event()
+
+    def work() -> None:
+        while run := queue.get():
+            try:
+                ended.put((run, _finish(run, execute, stop)))
+            except Exception as error:
+                ended.put((run, str(error)))
+
+    for each in (*waiting, *[None] * workers):
+        queue.put(each)
+    for _ in range(min(workers, len(waiting))):  # Not a pool, which Python would wait for after Ctrl-C.
+        threading.Thread(target=work, daemon=True).start()
     try:
-        futures = {pool.submit(_finish, run, execute, stop): run for run in waiting}
-        for future in tracked(runs[0].stage, as_completed(futures), len(futures), progress):
-            if failure := future.result():
-                tell(f"{futures[future].name} failed: {failure}")
-                yield futures[future].name
+        for run, failure in tracked(runs[0].stage, (ended.get() for _ in waiting), len(waiting), progress):
+            if failure:
+                tell(f"{run.name} failed: {failure}")
+                yield run.name
     finally:
         stop.set()
-        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def check_inputs(runs: Sequence[Run], earlier: Sequence[Run]) -> None:
+    """A folder that is half trained would give a figure that looks like any other."""
+    unfinished = {run.folder: run.name for run in earlier if not is_finished(run)}
+    for run in runs:
+        paths = (Path(word.rpartition("=")[2]) for words in run.commands for word in words)
+        if needed := [unfinished[each] for path in paths for each in (path, *path.parents) if each in unfinished]:
+            raise InputError(f"{run.name} uses {needed[0]}, which has not finished; run that first")
 
 
 def _finish(run: Run, execute: Execute, stop: threading.Event) -> str:

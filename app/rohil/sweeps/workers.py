@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -22,16 +23,22 @@ class Outcome(NamedTuple):
     failure: str = ""
 
 
-def run_command(words: list[str], folder: str, log: str) -> Outcome:
-    """One that is killed is given again, and resumes. It dies with its worker, which frees its run folder."""
+def run_command(words: list[str], folder: str, log: str, gpu: bool) -> Outcome:
+    """One that is killed is given again, and resumes. It dies with its worker, which frees its run folder.
+
+    Ctrl-C does not reach it, since an evaluation would answer with the trials so far, as if it had finished.
+    """
     if not Path(log).parent.is_dir():
         return Outcome(
             None, f"{socket.gethostname()} has no {Path(log).parent}; put --out on a disk that all nodes share"
         )
-    command = ["setpriv", "--pdeathsig", "KILL", sys.executable, "-m", "rohil", *words, "--json"]
+    hidden = [] if gpu else ["env", "CUDA_VISIBLE_DEVICES="]
+    command = ["setpriv", "--pdeathsig", "KILL", *hidden, sys.executable, "-P", "-m", "rohil", *words, "--json"]
     for _ in range(ATTEMPTS):
         with Path(log).open("ab") as errors:
-            done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors)
+            done = subprocess.run(
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, process_group=0
+            )
         if done.returncode >= 0:
             break
     if not done.returncode:
@@ -46,9 +53,14 @@ Execute = Callable[[list[str], str, str], Outcome]
 
 
 @contextmanager
-def local(workers: int | None) -> Iterator[tuple[Execute, int]]:
-    """Yields how to run a command, and how many may run at once."""
-    yield run_command, workers or len(os.sched_getaffinity(0))
+def local(workers: int | None, gpus: float) -> Iterator[tuple[Execute, int]]:
+    """Yields how to run a command, and how many may run at once. Each takes the share `gpus` of the first GPU."""
+    if gpus:
+        from rohil_policies.compute import choose_device
+
+        choose_device("cuda")
+    cores = len(os.sched_getaffinity(0))
+    yield partial(run_command, gpu=bool(gpus)), workers or (min(cores, int(1 / gpus)) if gpus else cores)
 
 
 @contextmanager
@@ -61,7 +73,7 @@ def cluster(address: str, workers: int | None, gpus: float) -> Iterator[tuple[Ex
         raise InputError("ray is not installed; install rohil with its `ray` extra") from None
     try:
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise DeviceError(
             f"{address}: cannot join that Ray cluster ({str(error)[:200]}); run `ray start --address` here first"
         ) from None
@@ -69,7 +81,7 @@ def cluster(address: str, workers: int | None, gpus: float) -> Iterator[tuple[Ex
 
     def execute(*arguments: Any) -> Outcome:
         try:
-            return ray.get(task.remote(*arguments))
+            return ray.get(task.remote(*arguments, bool(gpus)))
         except ray.exceptions.RayError as error:
             return Outcome(None, str(error).strip().rpartition("\n")[2][-300:])
 

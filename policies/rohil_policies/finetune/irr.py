@@ -47,7 +47,7 @@ class RetentionReplay(Replay):
             fields |= {name: fields[name] + change for name in ("pixels", "next_pixels")}
         anchored = slice(0 if settings.anchor_on == "all" else len(rows) // 2, None)
         sees_twin = settings.anchor_sees == "twin"
-        seen = pixels[rows[anchored], np.array(TWIN)] if sees_twin else fields["pixels"][anchored]
+        seen = pixels[rows[anchored], np.array([TWIN])] if sees_twin else fields["pixels"][anchored]
         return AnchoredBatch(**fields, anchor_pixels=seen)
 
     def _light_changes(self, count: int) -> Tensor:

@@ -71,8 +71,17 @@ class Cosmos:
         programs, prefix = self.python.parent, self.python.parent.parent
         search = os.pathsep.join([str(programs), *os.get_exec_path()])
         cuda = {"CUDA_HOME": str(prefix)} if (prefix / "conda-meta").is_dir() else {}
-        gpu = {"CUDA_VISIBLE_DEVICES": self.gpu} if self.gpu else {}
+        gpu = {"CUDA_VISIBLE_DEVICES": _visible(int(self.gpu))} if self.gpu else {}
         return os.environ | cuda | gpu | {"PYTHONPATH": str(self.checkout), "PATH": search}
+
+
+def _visible(number: int) -> str:
+    """As torch counts: among the GPUs that this process was given."""
+    if (given := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
+        return str(number)
+    if number >= len(cards := list(filter(None, given.split(",")))):
+        raise InputError(f"device is cuda:{number}, but CUDA_VISIBLE_DEVICES names {len(cards)} GPUs")
+    return cards[number]
 
 
 class CosmosRelighter(Relighter):

@@ -20,7 +20,8 @@ from rohil_workcell import panda
 Joint = mujoco.mjtJoint
 TOKEN_KG, TOKEN_KG_M2 = 1e-3, 1e-7
 """Of a link that only carries shapes, or joins two joints."""
-RUNNER_STIFFNESS, NO_LIMIT = 1e6, 1e4
+RUNNER_STIFFNESS, FINGER_STIFFNESS, NO_LIMIT = 1e6, 3e4, 1e4
+PART_FRICTION = 0.2
 TABLE_M = (2, 2, 0.001)
 
 
@@ -35,9 +36,10 @@ def export(model: mujoco.MjModel, folder: Path) -> dict[str, Any]:
     return {
         "folder": str(folder),
         "timestep": model.opt.timestep,
-        "ground_friction": model.geom_friction[model.geom_type == Geom.mjGEOM_PLANE][0, 0],
+        "ground_friction": _friction(model, np.flatnonzero(model.geom_type == Geom.mjGEOM_PLANE)[0]),
         "actors": actors,
         "arm": arm_of(model),
+        "fingers": fingers_of(model),
         "threads": threads_of(model),
     }
 
@@ -51,9 +53,15 @@ def arm_of(model: mujoco.MjModel) -> dict[str, Any]:
         "damping": np.repeat([panda.DAMPING_NS_PER_M, panda.DAMPING_NMS_PER_RAD], 3),
         "max_torque": panda.JOINT_TORQUE_NM,
         "joint_stiffness": model.jnt_stiffness[:7],
+        "armature": model.dof_armature[:7],
         "joint_rest": model.qpos_spring[:7],
         "joint_damping": model.dof_damping[:7],
     }
+
+
+def fingers_of(model: mujoco.MjModel) -> dict[str, float]:
+    motor = model.actuator(0)
+    return {"stiffness": motor.gainprm[0], "force": motor.forcerange[1], "drive": FINGER_STIFFNESS}
 
 
 def threads_of(model: mujoco.MjModel) -> list[dict[str, Any]]:
@@ -114,7 +122,9 @@ class _Actor:
     def _attach(self, body: int, parent: str) -> None:
         """URDF allows one joint between two links."""
         model, origin = self._model, _origin(self._model.body_pos[body], self._model.body_quat[body])
-        joints = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
+        own = range(model.body_jntadr[body], model.body_jntadr[body] + model.body_jntnum[body])
+        # A bolt's runner is round, and PhysX would wrap its angle at a full turn. So the rows alone keep that.
+        joints = [joint for joint in own if not model.joint(joint).name.endswith("_turn")]
         if not joints:
             self._add_joint(f"fixed{body}", "fixed", parent, f"body{body}", origin)
         for joint in joints:
@@ -142,14 +152,9 @@ class _Actor:
         if name in panda.JOINT_NAMES:
             return drive | {"role": "arm", "stiffness": 0, "damping": 0}
         if motors.size:
-            motor = model.actuator(motors[0])
-            gains = {
-                "stiffness": motor.gainprm[0],
-                "damping": drive["damping"] - motor.biasprm[2],
-                "effort": motor.forcerange[1],
-            }
-            return drive | gains | {"role": "finger", "velocity": panda.FINGER_SPEED_M_S / 2}
-        if name.endswith(("_turn", "_sink")):
+            damping = drive["damping"] - model.actuator(motors[0]).biasprm[2]
+            return drive | {"role": "finger", "stiffness": FINGER_STIFFNESS, "damping": damping}
+        if name.endswith("_sink"):
             return drive | {"role": "runner", "stiffness": RUNNER_STIFFNESS, "damping": RUNNER_STIFFNESS / 100}
         return drive
 
@@ -162,7 +167,7 @@ class _Actor:
                 self._root,
                 *((0, 0) if plane else (int(model.geom_contype[geom]), int(model.geom_conaffinity[geom]))),
             )
-            alike[kind, _color(model, geom), float(model.geom_friction[geom, 0])].append(geom)
+            alike[kind, _color(model, geom), _friction(model, geom)].append(geom)
         for (kind, color, friction), geoms in alike.items():
             name = self._add_link(f"piece{geoms[0]}", body)
             link = self._urdf[-1]
@@ -188,9 +193,7 @@ class _Actor:
         add(inertial, "origin", xyz=center)
         add(inertial, "mass", value=max(mass, TOKEN_KG))
         add(inertial, "inertia", **{f"i{'xyz'[a]}{'xyz'[b]}": inertia[a, b] for a in range(3) for b in range(a, 3)})
-        tool = self._model.body("tool").id
-        in_hand = tool in (body, self._model.body_parentid[body])
-        self.description["links"][name] = {"body": body, "is_frame": name == f"body{body}", "in_hand": in_hand}
+        self.description["links"][name] = {"body": body, "is_frame": name == f"body{body}"}
         return name
 
     def _add_joint(self, name: str, kind: str, parent: str, child: str, origin: dict[str, Any]) -> Element:
@@ -199,6 +202,12 @@ class _Actor:
         add(joint, "child", link=child)
         add(joint, "origin", **origin)
         return joint
+
+
+def _friction(model: mujoco.MjModel, geom: int) -> float:
+    """In MuJoCo a geom with priority sets the friction, and PhysX takes the mean. This matches against a part."""
+    own = float(model.geom_friction[geom, 0])
+    return 2 * own - PART_FRICTION if model.geom_priority[geom] else own
 
 
 def _origin(position: np.ndarray, quaternion: np.ndarray) -> dict[str, Any]:

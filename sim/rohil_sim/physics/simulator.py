@@ -76,4 +76,4 @@ class Simulator(BaseModel, frozen=True):
         return Worker(str(self.python), *WORKERS[self.sim], descriptors)
 
 
-MUJOCO = Simulator()
+MUJOCO = Simulator(device="cpu")

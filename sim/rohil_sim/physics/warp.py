@@ -38,6 +38,7 @@ class WarpBenches(Benches):
             self._model = mujoco_warp.put_model(own)
             self._data = mujoco_warp.make_data(own, count, nconmax=CONTACTS, njmax=CONSTRAINTS)
             if self._device.is_cuda:  # Launching some hundred kernels one by one takes longer than running them.
+                self._model.opt.graph_conditional = warp.is_conditional_graph_supported()
                 mujoco_warp.step(self._model, self._data)
                 with warp.ScopedCapture() as capture:
                     mujoco_warp.step(self._model, self._data)
