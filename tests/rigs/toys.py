@@ -41,7 +41,7 @@ class Reach(gym.Env):
         info = {"intervene_action": np.float32([0.4 * self._goal])} if self._shown else {}
         self._x += float(info.get("intervene_action", action)[0])
         arrived = self._x * self._goal > 1
-        return self._seen(), arrived - 1.0, False, False, info | {"is_success": arrived}
+        return self._seen(), arrived - 1.0, False, False, {**info, "is_success": arrived}
 
     def _seen(self):
         picture = self._buffer

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rigs.cli import invoke
 from rohil.skills import learning, practice
 from rohil.skills.attention import attention_over_episode, plot_attention
 from rohil.skills.learning import learn, network_for
@@ -144,3 +145,13 @@ def test_fsat_clones_only_what_is_near_the_new_task():
 def test_every_bench_plays_its_share_of_trials(space):
     envs, act = AssemblyBatch(Job(NUT, ("pick",)), 3), load_network(space.folder_of(space.get("nut_pick"))).act
     assert len(list(trials(envs, act, 7, seed=0))) == 7
+
+
+def test_the_comparison_counts_the_steps_to_a_steady_success(monkeypatch):
+    monkeypatch.setattr("rohil.skills.comparing.EPISODES", 4)
+    monkeypatch.setattr("rohil.skills.comparing.FINAL_EPISODES", 4)
+    compare = ["skills", "compare", "peg_place_insert", "--source", "peg_place", "--source", "peg_insert"]
+    assert invoke(*compare, "--method", "chaining")["success_rate"] == 1
+    ours, without = (invoke(*compare, "--limit", 1, "--method", method) for method in ("itn", "none"))
+    assert (ours["reached"], ours["steps"], len(ours["curve"])) == (True, 0, 3)
+    assert (without["reached"], without["steps"]) == (False, 1024)
