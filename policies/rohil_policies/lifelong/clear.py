@@ -13,6 +13,8 @@ from rohil_policies.lifelong.settings import Settings
 from rohil_policies.lifelong.spaces import Spaces
 
 RETARGETED_AT_ONCE = 64
+MIN_EARNINGS = 0.2
+"""Added to every rollout's, so that failures are replayed too."""
 
 
 class Clear(Sequential):
@@ -71,21 +73,28 @@ class Sdw(Clear):
     """CLEAR clones whatever the policy did when a rollout was played, most of which was before it had learned.
 
     Such targets must be weak, and still hold the new task back. Ours are the policy as each task's turn left it, so
-    they can be strong. They serve old tasks alone, and in place of reinforcement from stale rollouts.
+    they can be strong. They serve old tasks alone. Reinforcement goes to the task at hand, whose rare rewards it
+    replays often.
     """
 
     def remember(self, new: Rollouts, replay: Replay) -> None:
         replay.add_newest(new, self.weights.buffer, self.rng)
 
     def loss(self, new: Rollouts) -> Tensor:
-        (network, replay), settings = self.trained(), self.settings
-        loss, slots = Sequential.loss(self, new), np.flatnonzero(replay.tasks != self.task)
-        if not (slots.size and (count := self.counts()[1])):
-            return loss
-        evenly = 1 / np.bincount(replay.tasks)[replay.tasks[slots]]
-        old = replay.take(self.rng.choice(slots, count, p=evenly / evenly.sum()))
-        weights = self.weights.consistency * np.array([settings.retention, settings.value_cloning])
-        return loss + consistency_loss(network(old.observations, old.task), old, *weights)
+        (network, replay), settings, count = self.trained(), self.settings, self.counts()[1]
+        batch, is_own = new.draw(settings.batch), replay.tasks == self.task
+        if own := self._draw(is_own * (replay.earnings() + MIN_EARNINGS), settings.rehearsed):
+            batch = batch.plus(own)
+        loss = reinforcement_loss(network(batch.observations, batch.task), batch, settings)[0]
+        if old := self._draw(~is_own / np.bincount(replay.tasks)[replay.tasks], count):
+            weights = self.weights.consistency * np.array([settings.retention, settings.value_cloning])
+            loss = loss + consistency_loss(network(old.observations, old.task), old, *weights)
+        return loss
+
+    def _draw(self, odds: np.ndarray, count: int) -> Rollouts | None:
+        if not (count and odds.any()):
+            return None
+        return self.trained()[1].take(self.rng.choice(len(odds), count, p=odds / odds.sum()))
 
     @torch.no_grad()
     def finish(self) -> None:

@@ -40,6 +40,12 @@ class Replay:
     def old_share(self, task: int) -> float:
         return float(np.mean(self.tasks != task)) if len(self) else 0.0
 
+    def earnings(self) -> np.ndarray:
+        """Of each slot, its rewards above zero."""
+        if not self._store:
+            return np.empty(0)
+        return self._store.rewards[: len(self)].clamp(min=0).sum(dim=1).double().cpu().numpy()
+
     def take(self, slots: np.ndarray) -> Rollouts:
         assert self._store
         return self._store.take(torch.from_numpy(slots))

@@ -43,7 +43,9 @@ class Settings(Section):
     policy_cloning: float = Field(0.01, ge=0)
     value_cloning: float = Field(0.005, ge=0)
     """CLEAR's weights, and the most that the paper's SDW gives."""
-    retention: float = Field(1, ge=0)
+    retention: float = Field(0.1, ge=0)
     """The most that our SDW gives to cloning the policy."""
+    rehearsed: Annotated[int, WholeNumber] = Field(48, ge=0, le=4096)
+    """Rollouts of the task at hand that our SDW replays in an update, the better paid more often."""
     ewc_weight: float = Field(1, ge=0)
     """Of the penalty of EWC, online EWC and Progress & Compress."""

@@ -20,4 +20,5 @@ training:
   width: 96
   tell_task: true
   replay_mb: 16
+  rehearsed: 16
 paper_training: {steps: 1e7, rounds: 2, evaluations: 10, replay_mb: 1000}
