@@ -13,7 +13,7 @@ MIN_PICTURE_PIXELS, MAX_EPISODE_STEPS = 32, 10_000
 
 class Served:
     def __init__(self, env: str) -> None:
-        self._env = gym.wrappers.TimeLimit(gym.make(env), MAX_EPISODE_STEPS)
+        self._env: gym.Env = gym.wrappers.TimeLimit(gym.make(env), MAX_EPISODE_STEPS)
         self._actions: Any = self._env.action_space
         space = self._actions
         if not (isinstance(space, gym.spaces.Box) and len(space.shape) == 1 and space.is_bounded()):

@@ -38,7 +38,7 @@ def run(trained, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ("robt:=sim", "unknown key 'robt' (did you mean robot?); valid: robot, sim, task"),
+        ("robt:=sim", "unknown key 'robt' (did you mean robot?); valid: address, peer, keystore, device, robot, sim"),
         ("robot:=simm", "robot is 'simm'; it should be 'sim' or 'real'"),
         ("steps=5", "not of the form name:=value"),
         ("steps:=-1", "steps is -1"),

@@ -18,6 +18,8 @@ EXAMPLES = {
     "task": texts("workcell/*/tasks/*.yaml", "tests/app/stored/*/task.yaml"),
     "bench": texts("workcell/*/benches/*.yaml", "benchmarks/benches/*.yaml", "tests/app/stored/*/bench.yaml"),
     "lighting": texts("sim/*/lighting/*/*.yaml"),
+    "sequence": texts("app/*/lifelong/sequences/*.yaml") + blocks("lifelong.md", "yaml"),
+    "sweep": texts("benchmarks/sweeps/*.yaml") + blocks("compute.md", "yaml"),
     "hil-serl-mapping": blocks("data.md", "yaml")[:1],
     "lerobot-mapping": blocks("data.md", "yaml")[1:2],
 }

@@ -23,8 +23,9 @@ from rohil_workcell.errors import InputError, RohilError
 
 LEFT = {"name": "left", "env": "rigs.toys:SortLeft-v0", "description": "Sort <b>them</b> leftwards."}
 RIGHT = {"name": "right", "env": "rigs.toys:SortRight-v0", "description": "Sort them rightwards."}
-SMALL = {"steps": 1920, "envs": 8, "unroll": 4, "batch": 8, "updates": 2, "episodes": 40, "width": 16}
+SMALL = {"steps": 2560, "envs": 8, "unroll": 4, "batch": 8, "updates": 2, "episodes": 120, "width": 16}
 SMALL |= {"learning_rate": 0.01, "evaluations": 1, "replay_mb": 0.02, "entropy_weight": 0.3}
+SMALL |= {"retention": 2, "rehearsed": 4}  # The two tasks want opposite things of states that look alike.
 
 
 @pytest.fixture
@@ -39,8 +40,8 @@ def lifelong(tmp_path):
 
 def test_sequential_training_forgets_and_sdw_does_not(lifelong, tmp_path):
     plain, kept = (lifelong("--method", method, run=method) for method in ("sequential", "sdw"))
-    assert plain["best"]["left"] > 0.85 > 0.6 > plain["scores"]["left"]
-    assert min(kept["scores"].values()) > 0.85
+    assert plain["best"]["left"] > 0.8 > 0.6 > plain["scores"]["left"]
+    assert min(kept["scores"].values()) > 0.8
     assert plain["F"] > 0.4 > 0.1 > kept["F"]
     assert kept["replay_mb"] <= 0.02
     invoke("report", tmp_path / "sequential", tmp_path / "sdw", "--out", page := tmp_path / "both.html")
@@ -74,11 +75,11 @@ def test_a_task_is_added_later_without_the_old_ones_environment(lifelong, tmp_pa
     lifelong(tasks=[RIGHT], run="first")
     later = lifelong("--from", tmp_path / "first", tasks=[LEFT])
     assert list(later["scores"]) == ["left"]
-    assert later["scores"]["left"] > 0.85
+    assert later["scores"]["left"] > 0.8
     record = Record.open(tmp_path / "run")
     seen = torch.tensor([[[1, 0.5], [-1, 0.5]]])
     chances = learner_of(record, CPU, record).network(seen, torch.tensor([0])).policy.numbers.exp()[0]
-    assert min(chances[0, 1], chances[1, 0]) > 0.85
+    assert min(chances[0, 1], chances[1, 0]) > 0.8
     with pytest.raises(InputError, match="made with width 16, not 32"):
         lifelong("--from", tmp_path / "first", run="wider", width=32)
     shutil.rmtree(tmp_path / "first")

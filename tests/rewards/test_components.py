@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rigs.cli import result_of
 from rohil.rewards.scenes import BUILT_IN
 from rohil_policies.rewards.commands import SHARES, examples, training_patterns
-from rohil_policies.rewards.components import STEPS, Clause, Pair, bind, words_of
+from rohil_policies.rewards.components import STEPS, Clause, Pair, bind, check_none_left_out, words_of
 from rohil_policies.rewards.reader import SHIPPED_ADAPTER, Reader
 from rohil_workcell.errors import InputError
 
@@ -112,8 +112,12 @@ def test_other_commands_are_refused(reader, text, cause):
 
 def test_a_numeral_counts_and_no_part_is_left_out(reader):
     assert len(reader.components("put 4 small gears on the shafts", [Pair("gear", "place", "shaft", 6)])) == 8
-    with pytest.raises(InputError, match=r"no step for it|more than 2 kinds"):
-        reader.components("place the spur gear, place the bevel gear, and insert the battery", GEARS)
+    three_kinds = "place the spur gear, place the bevel gear, and insert the battery"
+    with pytest.raises(InputError):
+        reader.components(three_kinds, GEARS)
+    two_of_them = bind([Clause(name, "", "place", "place") for name in ("spur gear", "bevel gear")], GEARS)
+    with pytest.raises(InputError, match="names the battery, but no step for it"):
+        check_none_left_out(three_kinds, two_of_them, GEARS)
 
 
 @settings(max_examples=5)

@@ -13,7 +13,7 @@ def test_the_keyboard_drives_the_simulator_in_real_time(tmp_path):
         graph.wait_for(
             lambda: desk.keys("key", "Return", "sleep", "0.3") or graph.newest("cue", "role") == "demonstrate"
         )
-        start = graph.newest("arm", "position")
+        start = graph.wait_for(lambda: graph.newest("arm", "position"))
         desk.keys("keydown", "w")
         # The operator faces the robot, so forward is towards its base.
         graph.wait_for(lambda: graph.newest("arm", "position")[0] < start[0] - 0.01)
