@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import json
 import mmap
+import os
+import select
 import socket
+import time
 from typing import Any
 
 import numpy as np
+
+EAGER_S = 0.001
+"""So long we look for a message before sleeping. Waking a core takes longer than a step of the physics."""
 
 
 class Link:
     def __init__(self, connection: socket.socket) -> None:
         self._socket, self._reader = connection, connection.makefile("rb")
         self._arrays: list[bytes] = []
+        self._poll = select.poll()
+        self._poll.register(connection, select.POLLIN)
         self._encode = json.JSONEncoder(default=self._describe).encode
         self._decode = json.JSONDecoder(object_hook=self._read_array).decode
 
@@ -23,6 +31,10 @@ class Link:
         self._socket.sendall(b"".join([line, *self._arrays]))
 
     def receive(self) -> Any:
+        """The two ends take turns, so nothing is left in the buffer between messages."""
+        deadline = time.perf_counter() + EAGER_S
+        while not self._poll.poll(0) and time.perf_counter() < deadline:
+            os.sched_yield()
         if not (line := self._reader.readline()).endswith(b"\n"):
             raise EOFError
         return self._decode(line.decode())
