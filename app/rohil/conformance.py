@@ -79,10 +79,10 @@ def _compare(case: str, expected: list[Trace], found: list[Trace]) -> Finding:
     for wanted, got in zip(expected, found, strict=True):
         free = min(int(np.cumprod(wanted.forces_n < TOUCH_N).sum()), len(got.tools))
         gaps += np.linalg.norm(wanted.tools[:free] - got.tools[:free], axis=1).tolist()
-        if wanted.depth is not None and got.depth is not None:
-            depth_mm = round(1000 * float(np.median(abs(wanted.depth - got.depth))), 3)
+        if wanted.depth is not None:  # A missing frame is all holes.
+            depth_mm = round(1000 * float(np.median(abs(wanted.depth - (0 if got.depth is None else got.depth)))), 3)
     verdicts, wanted_verdicts = ([trace.succeeded for trace in traces] for traces in (found, expected))
-    return Finding(case, len(gaps), round(1000 * max(gaps), 3), verdicts, wanted_verdicts, depth_mm)
+    return Finding(case, len(gaps), round(1000 * float(np.max(gaps)), 3), verdicts, wanted_verdicts, depth_mm)
 
 
 def _play_task(name: str, simulator: Simulator, given: list[np.ndarray] | None) -> list[Trace]:

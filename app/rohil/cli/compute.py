@@ -27,7 +27,7 @@ def sweep(
 ) -> None:
     """Run seeds, ablations and reward candidates side by side, and average their results.
 
-    Example: rohil sweep benchmarks/sweeps/lifelong.yaml --only 'assembly/*'
+    Example: rohil sweep benchmarks/sweeps/lifelong.yaml --only 'main/assembly-*'
     """
     from fnmatch import fnmatchcase
 

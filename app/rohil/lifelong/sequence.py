@@ -40,7 +40,7 @@ class TaskSequence(Section):
     """What F and T are shares of. Default: each task's largest score in the run, by size."""
     training: Settings = Settings()
     paper_training: Settings | None = None
-    """What --paper takes instead."""
+    """The settings that --paper changes."""
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
