@@ -40,8 +40,8 @@ def lifelong(tmp_path):
 
 def test_sequential_training_forgets_and_sdw_does_not(lifelong, tmp_path):
     plain, kept = (lifelong("--method", method, run=method) for method in ("sequential", "sdw"))
-    assert plain["best"]["left"] > 0.8 > 0.6 > plain["scores"]["left"]
-    assert min(kept["scores"].values()) > 0.8
+    assert plain["best"]["left"] > 0.85 > 0.6 > plain["scores"]["left"]
+    assert min(kept["scores"].values()) > 0.85
     assert plain["F"] > 0.4 > 0.1 > kept["F"]
     assert kept["replay_mb"] <= 0.02
     invoke("report", tmp_path / "sequential", tmp_path / "sdw", "--out", page := tmp_path / "both.html")
@@ -72,14 +72,14 @@ def test_a_baseline_learns_the_second_task_too(method, lifelong):
 
 
 def test_a_task_is_added_later_without_the_old_ones_environment(lifelong, tmp_path):
-    lifelong(tasks=[RIGHT], run="first")
+    lifelong(tasks=[RIGHT], run="first", learning_rate=0.003, entropy_weight=0.1)
     later = lifelong("--from", tmp_path / "first", tasks=[LEFT])
     assert list(later["scores"]) == ["left"]
-    assert later["scores"]["left"] > 0.8
+    assert later["scores"]["left"] > 0.85
     record = Record.open(tmp_path / "run")
     seen = torch.tensor([[[1, 0.5], [-1, 0.5]]])
     chances = learner_of(record, CPU, record).network(seen, torch.tensor([0])).policy.numbers.exp()[0]
-    assert min(chances[0, 1], chances[1, 0]) > 0.8
+    assert min(chances[0, 1], chances[1, 0]) > 0.85
     with pytest.raises(InputError, match="made with width 16, not 32"):
         lifelong("--from", tmp_path / "first", run="wider", width=32)
     shutil.rmtree(tmp_path / "first")

@@ -113,7 +113,7 @@ def test_other_commands_are_refused(reader, text, cause):
 def test_a_numeral_counts_and_no_part_is_left_out(reader):
     assert len(reader.components("put 4 small gears on the shafts", [Pair("gear", "place", "shaft", 6)])) == 8
     three_kinds = "place the spur gear, place the bevel gear, and insert the battery"
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match=r"no step for it|more than 2 kinds|and not insert"):
         reader.components(three_kinds, GEARS)
     two_of_them = bind([Clause(name, "", "place", "place") for name in ("spur gear", "bevel gear")], GEARS)
     with pytest.raises(InputError, match="names the battery, but no step for it"):
