@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
+import torch
 from pydantic import Field
 
 from rohil.labelling import was_judged_by_hand
@@ -65,9 +66,9 @@ def harden(asked: Hardening, progress: Progress) -> Result:
     name, relighting = choose_set(folder, asked.relit)
     hardened = _successor(run, asked.out, tally.steps)
     with hardened.drafted() as draft:
-        frames, _ = fill(folder, list(run.task.cameras), relighting, name, progress, episodes)
+        frames, _ = fill(folder, list(run.task.cameras), relighting, name, progress, episodes, device)
         judging = _harden_classifier(
-            run, RunFolder(draft.path / CLASSIFIER_FOLDER), frames, relighting, asked, progress
+            run, RunFolder(draft.path / CLASSIFIER_FOLDER), frames, relighting, asked, progress, device
         )
         tuned = finetune(source, episodes, frames, settings, asked.seed, progress, device)
         hardened.inherit(draft, episodes, nest("agent", tuned.weights) | nest("features", tuned.featurizer.fitted))
@@ -116,7 +117,13 @@ def _successor(run: Run, out: Path, steps: int) -> Run:
 
 
 def _harden_classifier(
-    run: Run, out: RunFolder, frames: RelitFrames, relighting: Relighting, asked: Hardening, progress: Progress
+    run: Run,
+    out: RunFolder,
+    frames: RelitFrames,
+    relighting: Relighting,
+    asked: Hardening,
+    progress: Progress,
+    device: torch.device,
 ) -> Result:
     """`frames` are the run's, whose episodes correct the classifier where the operator overruled it."""
     if not (path := run.task.reward.classifier_in_use):
@@ -124,7 +131,7 @@ def _harden_classifier(
     source, labelled = Classifier.read(path / CLASSIFIER_FILE, layout_of(run.task)), RunFolder(path)
     if not (episodes := labelled.episodes()):
         raise InputError(f"{path}: the classifier is hardened on its episodes/, which are missing; copy them here")
-    own_frames, _ = fill(labelled, frames.cameras, relighting, frames.path.name, progress)
+    own_frames, _ = fill(labelled, frames.cameras, relighting, frames.path.name, progress, device=device)
     relit = [episode for episode in run.folder.episodes() if not frames.missing([episode])]
     corrections = [episode for episode in relit if was_judged_by_hand(episode)]
     classifier, report = harden_classifier(source, (episodes, own_frames), (corrections, frames), asked.seed, progress)

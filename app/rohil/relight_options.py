@@ -1,17 +1,20 @@
 """The options of `rohil relight`: which go together, and which of them a set keeps."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+import torch
+from pydantic import model_validator
 
 from rohil.relighting import MAX_LIGHTS, MIN_LIGHTS, Outside, RelighterName, Relighting
+from rohil_policies.compute import CPU, choose_device
 from rohil_policies.relight import cosmos, folder
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import AnyCase, RelativePath, Section, validate
 
 OWN_OPTIONS = {
-    "embedded": ("lights", "hdri", "depth"),
+    "embedded": ("lights", "hdri", "depth", "device"),
     "jitter": ("lights",),
     "folder": ("frames",),
     "cosmos": ("cosmos", "cosmos_python", "cosmos_offload", "device"),
@@ -29,7 +32,7 @@ class RelightOptions(Section):
     cosmos: RelativePath | None = None
     cosmos_python: str = "python"
     cosmos_offload: bool = False
-    device: Annotated[str | None, AnyCase, Field(pattern=r"^cuda(:\d{1,2})?$")] = None
+    device: Annotated[str | None, AnyCase] = None
 
     @property
     def chosen(self) -> str:
@@ -46,7 +49,15 @@ class RelightOptions(Section):
             raise ValueError(f"{_flag(min(others))} is not for relighter {self.chosen}, which takes {valid}")
         elif self.chosen in ("folder", "cosmos") and own[0] not in given:
             raise ValueError(f"relighter {self.chosen} needs {_flag(own[0])}")
+        elif self.chosen == "cosmos" and not re.fullmatch(
+            r"cuda(:\d{1,2})?", "cuda" if self.device is None else self.device
+        ):
+            raise ValueError("relighter cosmos runs only on a GPU; --device should be cuda or cuda:N")
         return self
+
+    def shading_device(self) -> torch.device:
+        """Only the embedded relighter uses this torch. Cosmos has its own, which may find a GPU where this cannot."""
+        return choose_device(self.device) if self.chosen == "embedded" else CPU
 
     def split(self) -> tuple[Relighting, Outside]:
         """What the set keeps, and what it must not."""

@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
+import torch
 from pydantic import Field
 
 from rohil.progress import console
 from rohil.runs import Run, check_unused
 from rohil.session import Result
 from rohil.staging import staged
+from rohil_policies.compute import CPU
 from rohil_policies.data.run import RunFolder
 from rohil_policies.relight.cosmos import Cosmos, CosmosRelighter
 from rohil_policies.relight.embedded import EmbeddedRelighter
@@ -51,14 +53,22 @@ class _Named(Section):
     name: Annotated[Name, AnyCase]
 
 
-def relight(run: Run, settings: Relighting, name: str | None, progress: Progress, outside: Outside = None) -> Result:
+def relight(
+    run: Run,
+    settings: Relighting,
+    name: str | None,
+    progress: Progress,
+    outside: Outside = None,
+    device: torch.device = CPU,
+) -> Result:
     """Relight the episodes that the set lacks, of the run and of its classifier. Both are checked first."""
     started, name = time.monotonic(), validate(_Named, {"name": name or settings.relighter}, "options").name
     with ExitStack() as stack:
         jobs = []
         for part, folder in _recordings(run).items():
             own = [light / part for light in outside] if isinstance(outside, Sequence) else outside
-            jobs.append(stack.enter_context(_prepared(folder, list(run.task.cameras), settings, name, progress, own)))
+            prepared = _prepared(folder, list(run.task.cameras), settings, name, progress, device, own)
+            jobs.append(stack.enter_context(prepared))
         count = sum(store() for store in jobs)
     return {"relit": str(run.folder.relit / name), "frames": count, "seconds": round(time.monotonic() - started, 1)}
 
@@ -82,9 +92,10 @@ def fill(
     name: str,
     progress: Progress,
     episodes: Sequence[Path] | None = None,
+    device: torch.device = CPU,
 ) -> tuple[RelitFrames, int]:
     """The set, with all of `episodes` or of the folder's in it, and how many frames that added."""
-    with _prepared(folder, cameras, settings, name, progress, episodes=episodes) as store:
+    with _prepared(folder, cameras, settings, name, progress, device, episodes=episodes) as store:
         return RelitFrames(folder.relit / name, cameras), store()
 
 
@@ -121,6 +132,7 @@ def _prepared(
     settings: Relighting,
     name: str,
     progress: Progress,
+    device: torch.device,
     outside: Outside = None,
     episodes: Sequence[Path] | None = None,
 ) -> Iterator[Callable[[], int]]:
@@ -139,7 +151,7 @@ def _prepared(
         if not missing:
             yield lambda: 0
             return
-        relighter = _build(settings, outside, folder, frames.path)
+        relighter = _build(settings, outside, folder, frames.path, device)
         relighter.prepare(missing, cameras)
         if isinstance(relighter, FolderRelighter):
             for path in tracked("checking", missing, len(missing), progress):
@@ -147,11 +159,13 @@ def _prepared(
         yield partial(_store, frames, settings, relighter, missing, progress)
 
 
-def _build(settings: Relighting, outside: Outside, folder: RunFolder, workspace: Path) -> Relighter:
+def _build(
+    settings: Relighting, outside: Outside, folder: RunFolder, workspace: Path, device: torch.device
+) -> Relighter:
     match settings.relighter, outside:
         case "embedded", _:
             maps = [shrunk(read_hdri(path)) for path in settings.hdris]
-            return EmbeddedRelighter(settings.lights, maps, settings.depth)
+            return EmbeddedRelighter(settings.lights, maps, settings.depth, device)
         case "jitter", _:
             return JitterRelighter(settings.lights)
         case "folder", [*lights]:

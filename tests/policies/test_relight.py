@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from rigs.stored_runs import episode
+from rohil_policies.compute import CPU
 from rohil_policies.relight import shadows
 from rohil_policies.relight.embedded import EmbeddedRelighter
 from rohil_policies.relight.jitter import JitterRelighter
@@ -43,9 +45,16 @@ def relit(recorded, relighter=None, number=0):
     return np.array(list((relighter or EmbeddedRelighter(4)).relight(recorded, number, "wrist")), float)
 
 
+def lit_by(to_lamp, surface, tool=None):
+    points, facing = torch.tensor(surface.points), torch.tensor(np.tensordot(to_lamp, surface.normals, 1))
+    hand = None if tool is None else shadows.hand_edges(tool[None], CPU)
+    lamp = shadows.Shadows(to_lamp, np.random.default_rng(0), CPU)
+    return lamp.lit(points[:, None].float(), facing[None].float(), hand)[0].numpy()
+
+
 def test_every_grey_level_survives_the_camera_curve():
     levels = np.arange(256, dtype=np.uint8).reshape(16, 16, 1).repeat(3, axis=2)
-    assert np.array_equal(to_color(to_radiance(levels)), levels)
+    assert np.array_equal(to_color(torch.tensor(to_radiance(levels))), levels)
 
 
 def test_normals_of_a_slope_survive_noise_and_holes():
@@ -78,13 +87,12 @@ def test_albedo_loses_a_soft_shadow_and_keeps_paint():
 def test_a_block_casts_its_shadow_away_from_the_lamp(monkeypatch):
     monkeypatch.setattr(shadows, "_room_cookie", lambda _: np.ones((8, 8), np.float32))
     to_lamp, surface = np.array([1, 0, 1]) / np.sqrt(2), Surface.of(filmed(), "wrist", 0)
-    lamp, facing = shadows.Shadows(to_lamp, np.random.default_rng(0)), np.tensordot(to_lamp, surface.normals, 1)
-    lit = lamp.lit(surface.points, facing, None)[32]
+    lit = lit_by(to_lamp, surface)[32]
     assert lit[15:21].max() < 0.1
     assert min(lit[:8].min(), lit[28:].min()) > 0.9
     hand_in_the_way = np.diag([1.0, -1, -1, 1])
     hand_in_the_way[:3, 3] = (0.1, 0, 0)
-    assert lamp.lit(surface.points, facing, hand_in_the_way)[32, 45:].max() < 0.1
+    assert lit_by(to_lamp, surface, hand_in_the_way)[32, 45:].max() < 0.1
 
 
 @given(st.integers(0, 2**32 - 1))
@@ -153,8 +161,7 @@ def test_an_empty_table_casts_no_shadow_on_itself_from_any_height(monkeypatch, h
     surface = Surface.of(filmed(np.full((SIZE, SIZE), height_m)), "wrist", 0)
     for elevation in np.radians([20, 45, 65]):
         to_lamp = np.array([0.6 * np.cos(elevation), 0.8 * np.cos(elevation), np.sin(elevation)])
-        lamp = shadows.Shadows(to_lamp, np.random.default_rng(0))
-        assert lamp.lit(surface.points, np.tensordot(to_lamp, surface.normals, 1), None).mean() > 0.99
+        assert lit_by(to_lamp, surface).mean() > 0.99
 
 
 def test_another_episode_under_the_same_number_is_relit_anew(tmp_path):

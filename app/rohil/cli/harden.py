@@ -27,7 +27,9 @@ def relight(
     cosmos_python: Annotated[str | None, Option(help="The Python that runs it. Default: python, on PATH.")] = None,
     cosmos_offload: Annotated[bool | None, Option("--cosmos-offload", help="Slower, in less GPU memory.")] = None,
     name: Annotated[str | None, Option(help="Of this set of frames. Default: the relighter's.")] = None,
-    device: Annotated[str | None, Option(help="Cosmos's GPU, as cuda:N. The other relighters need none.")] = None,
+    device: Annotated[
+        str | None, Option(help="cpu, cuda or cuda:N, for embedded or cosmos. Default: cuda if there is one.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Make copies of a run's frames under other lights. It resumes, and leaves the recording as it is.
@@ -47,7 +49,7 @@ def relight(
             result = relighting.export(Run.open(run), options.export, show)
         else:
             settings, outside = options.split()
-            result = relighting.relight(Run.open(run), settings, options.name, show, outside)
+            result = relighting.relight(Run.open(run), settings, options.name, show, outside, options.shading_device())
     print_result(result, as_json)
 
 

@@ -66,14 +66,17 @@ def guessed_depth(rays: np.ndarray, height_m: float, radiance: np.ndarray) -> np
 
 def normals_of(points: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """Each pixel looks to the neighbour that is nearer in depth, so no normal spans a silhouette."""
-    tangents = []
-    for axis in (1, 2):
-        steps, jumps = np.diff(points, axis=axis), abs(np.diff(depth, axis=axis - 1))
-        ahead = np.minimum(np.arange(len(depth)), len(depth) - 2)
-        behind = np.maximum(np.arange(len(depth)) - 1, 0)
-        looks_ahead = jumps.take(ahead, axis - 1) < jumps.take(behind, axis - 1)
-        tangents.append(np.where(looks_ahead, steps.take(ahead, axis), steps.take(behind, axis)))
-    return unit(np.cross(tangents[0], tangents[1], axis=0))
+    (x0, y0, z0), (x1, y1, z1) = (_tangents(points, depth, axis) for axis in (-2, -1))
+    return unit(np.stack([y0 * z1 - z0 * y1, z0 * x1 - x0 * z1, x0 * y1 - y0 * x1]))  # `np.cross` interleaves them.
+
+
+def _tangents(points: np.ndarray, depth: np.ndarray, axis: int) -> np.ndarray:
+    points, depth = points.swapaxes(axis, -1), depth.swapaxes(axis, -1)
+    steps, jumps, tangents = np.diff(points), abs(np.diff(depth)), np.empty_like(points)
+    ahead = (jumps[:, 1:] < jumps[:, :-1]).astype(np.float32)  # Several times faster than `np.where`.
+    tangents[..., 1:-1] = ahead * steps[..., 1:] + (1 - ahead) * steps[..., :-1]
+    tangents[..., 0], tangents[..., -1] = steps[..., 0], steps[..., -1]
+    return tangents.swapaxes(axis, -1)
 
 
 def source_shading(radiance: np.ndarray, normals: np.ndarray) -> np.ndarray:
