@@ -59,7 +59,7 @@ def blank_task(name: str, cameras: list[str], scene: str | None) -> Task:
     return validate(Task, load_task("usb_insertion").model_dump() | given, "task new")
 
 
-def new_task(setup: Setup, out: Path) -> dict[str, str]:
+def new_task(setup: Setup, out: Path) -> dict[str, str | None]:
     if not setup.attended:
         raise InputError(f"teleop is {setup.teleop}; a new task needs a person, at spacemouse or keyboard")
     if out.exists():
@@ -71,7 +71,8 @@ def new_task(setup: Setup, out: Path) -> dict[str, str]:
             poses.append(cell.task_frame.inverse() @ guide(cell, setup.task, where))
             rows.append(crop_previews(setup.task, first_pictures(cameras)))
     write_yaml(out, task_through(setup.task, *poses))
-    return {"task": str(out), "preview": write_picture(out.with_suffix(".png"), rows[:2])}
+    preview = write_picture(out.with_suffix(".png"), rows[:2]) if setup.task.cameras else None
+    return {"task": str(out), "preview": preview}
 
 
 def task_through(blank: Task, goal: Pose, start: Pose, *corners: Pose) -> Task:

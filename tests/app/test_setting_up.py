@@ -1,14 +1,16 @@
 """`rohil task` and `rohil classifier`."""
 
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from rigs.cli import result_of, usb_task
-from rohil import labelling
+from rohil import guiding, labelling
 from rohil.arguments import parse_arguments
 from rohil.devices import open_workcell
 from rohil.plan import make_setup
@@ -20,6 +22,8 @@ from rohil_policies.hil.rollout import rollout
 from rohil_workcell.bench import SIMULATED_BENCH, load_bench
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
+from rohil_workcell.pose import Pose
+from rohil_workcell.task import load_task
 
 
 def test_task_move_finds_a_fixture_that_stands_elsewhere(trained, tmp_path):
@@ -32,6 +36,15 @@ def test_task_move_finds_a_fixture_that_stands_elsewhere(trained, tmp_path):
     assert np.degrees(radians) < 3
     recorded, _, live = np.hsplit(np.array(Image.open(result["overlay"]), float), 3)
     assert abs(recorded - live).mean() < 20
+
+
+def test_task_new_needs_no_camera(tmp_path, monkeypatch):
+    places = iter([(0, 0, 0.1), (0, 0.01, 0.15), (0.05, 0.04, 0.12), (-0.04, -0.03, 0.2)])
+    monkeypatch.setattr(guiding, "open_workcell", lambda *_: nullcontext((SimpleNamespace(task_frame=Pose()), {})))
+    monkeypatch.setattr(guiding, "guide", lambda *_: Pose(np.array(next(places))))
+    setup = make_setup(parse_arguments(["teleop:=keyboard"]), guiding.blank_task("blind", [], "usb_insertion"))
+    assert guiding.new_task(setup, tmp_path / "blind.yaml")["preview"] is None
+    assert load_task(tmp_path / "blind.yaml").reward.goal.position_m == (0, 0, 0.1)
 
 
 def test_task_check_previews_the_crop(tmp_path):
