@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from rigs.chat import chat_server, completion
-from rohil.cli.reward import writer
+from rohil.cli.language import writer
 from rohil_policies.downloads import model_folder
 from rohil_policies.language import client
 from rohil_policies.language.authoring import write

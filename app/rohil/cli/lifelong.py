@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from rohil.cli.options import AsJson, Changes, Device, Python, Sim, checked, simulator
-from rohil.cli.reward import ModelName, Seed, ServerUrl, Timeout, named_server
-from rohil.cli.skills import Space
+from rohil.cli.language import ModelName, ServerUrl, Timeout, named_server
+from rohil.cli.options import AsJson, Changes, Device, NewSeed, Python, Sim, Space, checked, simulator
 from rohil.output import print_result
 from rohil_workcell.errors import InputError, RohilError
 
@@ -24,7 +23,7 @@ METHODS = "sdw, sdw-fixed, sdw-paper, sdw-buffer, sdw-loss, sdw-direct, clear, s
 def lifelong(
     sequence: Annotated[str, Argument(help="assembly, minihack, minihack-4, atari, or a YAML file.")],
     method: Annotated[str | None, Option(help=f"{METHODS} Default: sdw, or that of --from.")] = None,
-    seed: Seed = 0,
+    seed: NewSeed = 0,
     run: Annotated[Path | None, Option(help="The run's folder; it resumes. Default: under runs/lifelong.")] = None,
     steps: Annotated[int | None, Option(help="For each task in each round. Default: the sequence's.")] = None,
     rounds: Annotated[int | None, Option(help="Default: the sequence's.")] = None,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from rohil.arguments import Arguments
@@ -14,6 +14,7 @@ AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON obj
 TaskName = Annotated[str | None, Option(help="A built-in name or a YAML file.")]
 BenchFile = Annotated[Path | None, Option(help="The bench file. Default: the simulator's.")]
 Seed = Annotated[int | None, Option(help="Default: the run's, or 0.")]
+NewSeed = Annotated[int, Option(min=0, max=2**32 - 1)]
 Checkpoint = Annotated[int | None, Option(help="The step of the policy to take. Default: the latest.")]
 Robot = Annotated[str, Option(help="sim or real.")]
 RobotIp = Annotated[str | None, Option(help="The robot's address; required with --robot real.")]
@@ -23,6 +24,9 @@ Changes = Annotated[list[str] | None, Option("--set", help="KEY=VALUE, to change
 Sim = Annotated[str | None, Option(help="The simulator: mujoco (the default), warp or isaacgym.")]
 Python = Annotated[str | None, Option(help="Run the simulator, or a gym: task, under this interpreter.")]
 Shift = Annotated[float | None, Option(help="How far from the source light (0) to that lighting (1). Default: 1.")]
+Command = Annotated[str, Argument(help="What to do, in words.")]
+KitName = Annotated[str | None, Option(help="A variant of the parts, such as m12 or square.")]
+Space = Annotated[Path | None, Option(help="The Skill Space's folder. Default: ~/.local/share/rohil/skills.")]
 
 
 def arguments(**given: object) -> "Arguments":

@@ -4,26 +4,19 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Option, Typer
 
-from rohil.cli.options import AsJson, checked
+from rohil.cli.language import ModelName, ServerUrl, Timeout, writer
+from rohil.cli.options import AsJson, Command, KitName, NewSeed, checked
 from rohil.output import print_result
 from rohil_workcell.errors import InputError
 
 if TYPE_CHECKING:
-    from rohil.rewards.searching import Writer
-    from rohil_policies.language.client import Server
     from rohil_policies.rewards.components import Component, Pair
 
 app = Typer(help="Make a reward from a command.", no_args_is_help=True)
 
-Command = Annotated[str, Argument(help="What to do, in words.")]
-KitName = Annotated[str | None, Option(help="A variant of the parts, such as m12 or square.")]
 Adapter = Annotated[Path | None, Option(help="A folder from `rohil reward train`. Default: the one that ships.")]
-ServerUrl = Annotated[str | None, Option(help="An OpenAI-compatible address, such as http://127.0.0.1:8080/v1.")]
-ModelName = Annotated[str | None, Option(help="The model to ask for there.")]
-Timeout = Annotated[float | None, Option(help="Seconds for each of its replies. Default: 300.")]
-Seed = Annotated[int, Option(min=0, max=2**32 - 1)]
 
 
 @app.command()
@@ -65,7 +58,7 @@ def search(
         bool, Option(help="Tell the model the components. Without, it is asked as by Eureka.")
     ] = True,
     adapter: Adapter = None,
-    seed: Seed = 0,
+    seed: NewSeed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Find a reward with which a command can be learned from nothing, and keep it as a file.
@@ -91,7 +84,7 @@ def search(
 def train(
     out: Annotated[Path, Option(help="A new folder, for the adapter and its commands.")],
     commands: Annotated[int, Option(min=8, max=100_000, help="How many to generate.")] = 10_000,
-    seed: Seed = 0,
+    seed: NewSeed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Generate assembly commands, and fine-tune the model that reads commands on them.
@@ -108,25 +101,6 @@ def train(
     with stages() as show:
         loss = fine_tune(generated, out, seed, show)
     print_result({"adapter": str(out), "commands": commands, "loss": loss}, as_json)
-
-
-def writer(
-    server: str | None, model: str | None, timeout: float | None, replay: Path | None = None, components: bool = True
-) -> "Writer":
-    if server and replay:
-        raise InputError("--replay asks no server; drop one of the two")
-    named = named_server(server, model, timeout, needed=not (components or replay))
-    from rohil.rewards.searching import Writer
-
-    return Writer(named, replay, components)
-
-
-def named_server(url: str | None, model: str | None, timeout: float | None, needed: bool = False) -> "Server | None":
-    from rohil_policies.language.client import Server
-
-    if not url and (model or timeout or needed):
-        raise InputError("an option is for a language model, but there is none; name its --server")
-    return checked(Server, url=url, model=model, timeout_s=timeout) if url else None
 
 
 def _read(text: str, adapter: Path | None, scene: list["Pair"]) -> list["Component"]:

@@ -6,8 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from rohil.cli.options import AsJson, BenchFile, Checkpoint, Device, Python, Robot, RobotIp, Sim, checked, simulator
-from rohil.cli.reward import Command, KitName, ModelName, ServerUrl, Timeout, writer
+from rohil.cli.language import ModelName, ServerUrl, Timeout, writer
+from rohil.cli.options import (
+    AsJson,
+    BenchFile,
+    Checkpoint,
+    Command,
+    Device,
+    KitName,
+    NewSeed,
+    Python,
+    Robot,
+    RobotIp,
+    Sim,
+    Space,
+    checked,
+    simulator,
+)
 from rohil.cli.teach import Words
 from rohil.output import print_result
 from rohil_workcell.errors import InputError
@@ -21,7 +36,6 @@ app = Typer(help="Find, learn, run and serve skills.", no_args_is_help=True)
 
 SIMULATED_EPISODES = 10
 
-Space = Annotated[Path | None, Option(help="The Skill Space's folder. Default: ~/.local/share/rohil/skills.")]
 Named = Annotated[str, Argument(help="Its name or number.")]
 
 
@@ -203,7 +217,7 @@ def run(
 def attention(
     skill: Named,
     out: Annotated[Path, Option(help="The PNG file to write.")],
-    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    seed: NewSeed = 0,
     space: Space = None,
     as_json: AsJson = False,
 ) -> None:
