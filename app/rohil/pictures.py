@@ -10,11 +10,11 @@ from PIL import Image, ImageDraw, ImageOps
 
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
-from rohil_workcell.devices import Camera, Frame
+from rohil_workcell.devices import Camera
 from rohil_workcell.errors import DeviceError, InputError
 from rohil_workcell.files import write_atomically
 from rohil_workcell.task import Task
-from rohil_workcell.views import crop, crop_box
+from rohil_workcell.views import crop_box, crop_color
 
 TILE_PIXELS = 384
 FIRST_FRAME_S = 5
@@ -40,7 +40,7 @@ def crop_previews(task: Task, pictures: Mapping[str, np.ndarray]) -> list[np.nda
         ImageDraw.Draw(whole).rectangle(
             (left, top, right - 1, bottom - 1), outline="lime", width=1 + whole.height // 200
         )
-        previews += [np.array(whole), crop(Frame(0, pictures[name], None, np.eye(3)), task.cameras[name]).color]
+        previews += [np.array(whole), crop_color(pictures[name], task.cameras[name])]
     return previews
 
 
@@ -57,7 +57,7 @@ def overlays(task: Task, cameras: Mapping[str, Camera], recorded: Mapping[str, n
     pictures = []
     for name, view in task.cameras.items():
         if frame := cameras[name].read():
-            live = crop(frame, view).color
+            live = crop_color(frame.color, view)
             pictures += [recorded[name], recorded[name] // 2 + live // 2, live]
     return pictures
 

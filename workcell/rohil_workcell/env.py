@@ -18,6 +18,8 @@ Observation = dict[str, np.ndarray]
 Judge = Callable[[Observation], bool]
 
 STATE_SIZE = 19
+POSE, TWIST, WRENCH, OPENING = slice(0, 6), slice(6, 12), slice(12, 18), 18
+"""The parts of an observation's state."""
 STATE_BOUND = 1000.0
 GRIPPER_PENALTY = -0.02
 DEPTH_UNIT_M = 1e-4

@@ -60,6 +60,15 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     return f"unknown {kind} {reprlib.repr(name)}{hint}; valid: {', '.join(choices) or 'none'}"
 
 
+def built_in_or_file(kind: str, given: str | Path, folder: Path) -> Path:
+    """The YAML file of that name in `folder`, or else the user's own."""
+    built_in = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    path = built_in.get(str(given).strip().lower(), in_home(given))
+    if not (path.suffix or path.is_file()):
+        raise InputError(f"{unknown(kind, str(given), built_in)}, or a YAML file")
+    return path
+
+
 class Section(BaseModel):
     """A mapping in a typed file. An unknown key is an error; a key left empty takes its default."""
 

@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 from scipy.spatial.transform import Rotation
 
-from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, in_home, read_yaml, unknown
+from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, built_in_or_file, read_yaml
 from rohil_workcell.pose import Pose
 
 BUILT_IN_TASKS = Path(__file__).parent / "tasks"
@@ -66,6 +65,11 @@ class ActionScale(Section):
 
     translation_m: float = Field(0.01, gt=0, le=0.05)
     rotation_deg: float = Field(3, gt=0, le=15)
+
+    @property
+    def units(self) -> np.ndarray:
+        """Metres along, then radians about, each axis."""
+        return np.repeat([self.translation_m, np.radians(self.rotation_deg)], 3)
 
 
 class Safety(Section):
@@ -164,6 +168,10 @@ class Task(Section):
     def period_s(self) -> float:
         return 1 / self.control_hz
 
+    @property
+    def tip(self) -> Pose:
+        return Pose(np.array(self.tip_m, float))
+
     def judged_by_scene(self) -> Self:
         """A simulator's own test outranks a classifier, and stands in for the button."""
         return self if self.reward.source == "pose" else self.model_copy(update={"reward": Reward(source="scene")})
@@ -193,8 +201,4 @@ class Task(Section):
 
 
 def load_task(name_or_file: str | Path) -> Task:
-    built_in = {path.stem: path for path in sorted(BUILT_IN_TASKS.glob("*.yaml"))}
-    path = built_in.get(str(name_or_file).lower(), in_home(name_or_file))
-    if not path.suffix and not path.is_file():
-        raise InputError(f"{unknown('task', str(name_or_file), built_in)}, or a YAML file")
-    return read_yaml(path, Task)
+    return read_yaml(built_in_or_file("task", name_or_file, BUILT_IN_TASKS), Task)

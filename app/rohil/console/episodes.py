@@ -18,10 +18,9 @@ from rohil_policies.data.episode import Episode
 from rohil_policies.data.review import Review
 from rohil_policies.data.tensors import read_rows
 from rohil_policies.relight.store import RelitFrames
+from rohil_workcell.env import WRENCH
 from rohil_workcell.errors import InputError
 
-FORCE = slice(12, 15)
-"""In an observation's state."""
 MAX_LIGHTS_SHOWN = 8
 
 
@@ -38,7 +37,7 @@ class Library:
         path = self._file(number)
         episode, state = _labels(path), read_rows(path, "episode", "observations/state")
         steps = {"operator": episode.operator.tolist(), "valid": episode.valid.tolist()}
-        forces = np.linalg.norm(np.nan_to_num(state[:, FORCE]), axis=1).astype(float).round(1).tolist()
+        forces = np.linalg.norm(np.nan_to_num(state[:, WRENCH][:, :3]), axis=1).astype(float).round(1).tolist()
         return self._summary(path) | steps | {"force_n": forces, "relit": list(self._relit(path))}
 
     def pictures(self, number: int, step: int, relit: str) -> dict[str, list[str]]:

@@ -9,10 +9,9 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from rohil.exchange.conversion import action_units
 from rohil.runs import Run
 from rohil_policies.data.episode import Episode
-from rohil_workcell.env import DEPTH_UNIT_M
+from rohil_workcell.env import DEPTH_UNIT_M, OPENING, POSE, TWIST, WRENCH
 from rohil_workcell.pose import Pose
 from rohil_workcell.task import Task
 
@@ -79,7 +78,7 @@ class _Instant:
             yield "/reward", _new("std_msgs/Float32", episode.reward[step - 1])
         if step < len(episode):
             action, layout = episode.action[step], _new("std_msgs/MultiArrayLayout", [], 0)
-            speed = action[:6] * action_units(self._task) / self._task.period_s
+            speed = action[:6] * self._task.action_scale.units / self._task.period_s
             yield "/action", _new("std_msgs/Float32MultiArray", layout, action)
             yield "/commanded_twist", _spatial("Twist", self._header("tip"), speed)
             yield "/operator", _new("std_msgs/Bool", bool(episode.operator[step]))
@@ -89,11 +88,11 @@ class _Instant:
         return _new("std_msgs/Header", self._stamp, frame)
 
     def _arm(self, state: np.ndarray) -> Messages:
-        tip = Pose(np.array(self._task.tip_m, float))
+        tip = self._task.tip
         if "tool_pose" in self._record:
             world, tool = "task", Pose.from_matrix(self._record["tool_pose"])
         else:
-            world, tool = "start", tip @ Pose.from_vector(state[:6]) @ tip.inverse()
+            world, tool = "start", tip @ Pose.from_vector(state[POSE]) @ tip.inverse()
         links = [(world, TOOL, tool), (TOOL, "tip", tip)]
         for name in self._task.cameras:
             if f"{name}.pose" in self._record:
@@ -104,9 +103,9 @@ class _Instant:
         ]
         yield "/tf", _new("tf2_msgs/TFMessage", transforms)
         yield "/current_pose", _new("geometry_msgs/PoseStamped", self._header(world), _rigid("Pose", "Point", tool))
-        yield "/current_twist", _spatial("Twist", self._header(TOOL), state[6:12])
-        yield "/wrench", _spatial("Wrench", self._header(TOOL), state[12:18])
-        yield "/gripper", _new("std_msgs/Float32", state[18])
+        yield "/current_twist", _spatial("Twist", self._header(TOOL), state[TWIST])
+        yield "/wrench", _spatial("Wrench", self._header(TOOL), state[WRENCH])
+        yield "/gripper", _new("std_msgs/Float32", state[OPENING])
 
     def _camera(self, name: str) -> Messages:
         header, color = self._header(f"{name}_optical_frame"), self._episode.observations[name][self._step]

@@ -7,9 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from rohil.exchange.conversion import action_units
 from rohil_policies.data.episode import Episode
-from rohil_workcell.env import STATE_BOUND, action_space, observation_space
+from rohil_workcell.env import POSE, STATE_BOUND, WRENCH, action_space, observation_space
 from rohil_workcell.errors import InputError
 from rohil_workcell.pose import Pose
 from rohil_workcell.task import Task
@@ -89,10 +88,10 @@ class Survey:
         self.operator_steps += int(episode.operator.sum())
         self.with_depth += any(name.endswith(".depth") for name in episode.record)
         state = episode.observations["state"]
-        self._felt |= bool(state[:, 12:18].any())
-        tips = map(Pose.from_vector, state[:, :6])
+        self._felt |= bool(state[:, WRENCH].any())
+        tips = map(Pose.from_vector, state[:, POSE])
         motion = np.array([(before.inverse() @ after).vector for before, after in pairwise(tips)])
-        self._motions.append(motion[episode.valid] / action_units(self.task))
+        self._motions.append(motion[episode.valid] / self.task.action_scale.units)
         self._commands.append(episode.action[episode.valid, :6])
 
     def contradictions(self) -> list[str]:

@@ -6,12 +6,11 @@ import numpy as np
 
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
-from rohil_workcell.devices import Frame
 from rohil_workcell.env import GRIPPER_PENALTY
 from rohil_workcell.errors import InputError
 from rohil_workcell.pose import Pose
 from rohil_workcell.task import Task, View
-from rohil_workcell.views import crop
+from rohil_workcell.views import crop_color
 
 MAX_EPISODE_STEPS = 10_000
 MAX_STEPS = 1_000_000
@@ -33,36 +32,26 @@ class ArmLog:
 
     def states(self, task: Task) -> np.ndarray:
         """As `WorkcellEnv` observes them. It tares the wrench at each reset, so the first reading is zero."""
-        tip = _tip(task)
-        from_start = (self.poses[0] @ tip).inverse()
-        relative = [(from_start @ pose @ tip).vector for pose in self.poses]
+        from_start = (self.poses[0] @ task.tip).inverse()
+        relative = [(from_start @ pose @ task.tip).vector for pose in self.poses]
         return np.column_stack([relative, self.twist, self.wrench - self.wrench[0], self.opening]).astype(np.float32)
 
     def actions(self, task: Task) -> np.ndarray:
         """Those that give the same targets. They exceed 1 where the task's scale is too small."""
         if self.grips.any() and not task.gripper:
             raise InputError(f"the gripper is worked, but task {task.name} has `gripper: false`")
-        tip = _tip(task)
+        tip = task.tip
         pairs = zip(self.poses[:-1], self.targets, strict=True)
         steps = np.array([((pose @ tip).inverse() @ target @ tip).vector for pose, target in pairs])
         # Rounding keeps an operator at rest at exactly zero, which the learner does not imitate.
-        motion = (steps / action_units(task)).round(7)
+        motion = (steps / task.action_scale.units).round(7)
         return np.column_stack([motion, self.grips])[:, : 6 + task.gripper].astype(np.float32)
-
-
-def _tip(task: Task) -> Pose:
-    return Pose(np.array(task.tip_m, float))
-
-
-def action_units(task: Task) -> np.ndarray:
-    """Metres and radians for an action of 1."""
-    return np.repeat([task.action_scale.translation_m, np.radians(task.action_scale.rotation_deg)], 3)
 
 
 def to_view(picture: np.ndarray, view: View) -> np.ndarray:
     """A square picture has been cropped already."""
     square = picture.shape[0] == picture.shape[1]
-    return crop(Frame(0, picture, None, np.eye(3)), View(size=view.size) if square else view).color
+    return crop_color(picture, View(size=view.size) if square else view)
 
 
 def check_rate(hz: float, task: Task) -> None:

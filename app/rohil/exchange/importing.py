@@ -10,7 +10,7 @@ import numpy as np
 from rohil.arguments import Arguments
 from rohil.exchange import lerobot_layout as layout
 from rohil.exchange.checking import Survey, blaming
-from rohil.exchange.conversion import MAX_STEPS, action_units, overshoot, shortened
+from rohil.exchange.conversion import MAX_STEPS, overshoot, shortened
 from rohil.exchange.hil_serl import read_demonstrations
 from rohil.exchange.lerobot_episodes import exported_episodes, foreign_episodes
 from rohil.exchange.lerobot_reader import Dataset
@@ -97,7 +97,7 @@ def _check_actions(survey: Survey, overshoots: np.ndarray) -> int:
     """Returns how many steps were shortened."""
     too_long = (overshoots > 1.001).any(axis=1)
     if too_long.mean() > MAX_SHORTENED_SHARE:
-        metres, radians = overshoots.max(axis=0) * action_units(survey.task)[::3]
+        metres, radians = overshoots.max(axis=0) * survey.task.action_scale.units[::3]
         raise InputError(
             f"{too_long.mean():.0%} of its steps exceed the action_scale of task {survey.task.name}, which would need "
             f"translation_m {metres:.3g} and rotation_deg {np.degrees(radians):.3g}; check --mapping, or raise them"

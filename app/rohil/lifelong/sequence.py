@@ -8,8 +8,7 @@ from pydantic import Field, StringConstraints, model_validator
 from rohil_policies.lifelong.network import MAX_TASKS
 from rohil_policies.lifelong.settings import Settings
 from rohil_policies.skills.card import MAX_TEXT_CHARACTERS
-from rohil_workcell.errors import InputError
-from rohil_workcell.files import AnyCase, Section, WholeNumber, in_home, read_yaml, unknown
+from rohil_workcell.files import AnyCase, Section, WholeNumber, built_in_or_file, read_yaml
 from rohil_workcell.task import Name
 
 BUILT_IN = Path(__file__).parent / "sequences"
@@ -51,8 +50,4 @@ class TaskSequence(Section):
 
 
 def load_sequence(name: str) -> TaskSequence:
-    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
-    path = built_in.get(name.strip().lower(), in_home(name))
-    if not (path.suffix or path.is_file()):
-        raise InputError(f"{unknown('sequence', name, built_in)}; or name a YAML file")
-    return read_yaml(path, TaskSequence)
+    return read_yaml(built_in_or_file("sequence", name, BUILT_IN), TaskSequence)
