@@ -54,6 +54,10 @@ class Setup(BaseModel, frozen=True):
         for_markers = [name for name, camera in self.bench.cameras.items() if camera.calibration and self.bench.markers]
         return list(dict.fromkeys([*self.task.cameras, *for_markers]))
 
+    def is_stepped(self, realtime: bool) -> bool:
+        """A robot or a person needs real time, whatever is asked."""
+        return self.robot == "sim" and not (self.attended or realtime)
+
     def mounts(self) -> dict[str, Mount]:
         """From the calibration; without one, a simulator knows where its cameras are and a robot does not."""
         mounts = {}
@@ -172,7 +176,7 @@ def make_plan(arguments: Arguments, *, blind: bool = False, light_sets: bool = F
         steps=(task.steps if arguments.steps is None else arguments.steps) * run.settings.training.recipe.online,
         episodes=arguments.episodes,
         checkpoint=None if learning else arguments.checkpoint,
-        stepped=setup.robot == "sim" and not (setup.attended or arguments.realtime),
+        stepped=setup.is_stepped(arguments.realtime),
     )
     if not learning:
         read_arrays(run.folder.checkpoint(arguments.checkpoint), "checkpoint")

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 import torch
+from gymnasium.vector import VectorEnv
 
 from rohil.lifelong.environments import job_of, open_envs
 from rohil.lifelong.record import STATE, Asked, Evaluation, History, Known, Record, Turn, claim
@@ -113,32 +113,42 @@ class _Lesson:
         return record, learner_of(record, self._device, record)
 
     def teach(self, record: Record, learner: Sequential, weights: Sequence[Weights | None], progress: Progress) -> None:
-        history, settings = record.history, self._settings
+        history = record.history
         history.untrained = history.untrained or self._evaluation(record, learner, 0)
-        batch_steps = settings.envs * settings.unroll
-        for number, task in list(enumerate(record.schedule))[len(history.turns) :]:
-            batches, done = max(round(task.effort * settings.steps / batch_steps), 1), count(1)
-            stage, before = f"{number + 1}/{len(record.schedule)} {task.name}", history.evaluations[-1].steps
-            seed, evaluations, seconds = episode_seed("turn", self._asked.seed, number), [], 0.0
-            progress(stage, 0, batches)
-            with closing(open_envs(task, task.env, settings.envs, self._simulator)) as envs:
-                arena = Arena(envs, history.spaces, history.names.index(task.name), task.name, self._device)
-                started = time.monotonic()
-                on_batch = lambda: progress(stage, next(done), batches)  # noqa: B023, E731 (it is used within the turn)
-                for played in take_turn(learner, arena, batches, weights[number] or Weights(), seed, on_batch):
-                    seconds += time.monotonic() - started
-                    evaluations.append(self._evaluation(record, learner, before + played * batch_steps))
-                    started = time.monotonic()
-            measured = {"training_seconds": seconds, "replay_mb": sum(each.nbytes for each in learner.replays) / 1e6}
-            history.turns.append(Turn(task=task.name, weights=weights[number], evaluations=evaluations, **measured))
+        for number in range(len(history.turns), len(record.schedule)):
+            history.turns.append(self._turn(record, learner, number, weights[number], progress))
             record.save(learner.to_arrays())
+
+    def _turn(
+        self, record: Record, learner: Sequential, number: int, weights: Weights | None, progress: Progress
+    ) -> Turn:
+        history, settings, task = record.history, self._settings, record.schedule[number]
+        batch_steps = settings.envs * settings.unroll
+        batches = max(round(task.effort * settings.steps / batch_steps), 1)
+        stage, before = f"{number + 1}/{len(record.schedule)} {task.name}", history.evaluations[-1].steps
+        seed, evaluations, seconds = episode_seed("turn", self._asked.seed, number), [], 0.0
+        progress(stage, 0, batches)
+        with closing(open_envs(task, task.env, settings.envs, self._simulator)) as envs:
+            arena, started = self._arena(history, task, envs), time.monotonic()
+            pauses = take_turn(
+                learner, arena, batches, weights or Weights(), seed, lambda done: progress(stage, done, batches)
+            )
+            for played in pauses:
+                seconds += time.monotonic() - started
+                evaluations.append(self._evaluation(record, learner, before + played * batch_steps))
+                started = time.monotonic()
+        replay_mb = sum(each.nbytes for each in learner.replays) / 1e6
+        return Turn(
+            task=task.name, weights=weights, evaluations=evaluations, training_seconds=seconds, replay_mb=replay_mb
+        )
+
+    def _arena(self, history: History, task: SequenceTask, envs: VectorEnv) -> Arena:
+        return Arena(envs, history.spaces, history.names.index(task.name), task.name, self._device)
 
     def _evaluation(self, record: Record, learner: Sequential, steps: int) -> Evaluation:
         history, seed, scores = record.history, episode_seed("lifelong", self._asked.seed), []
         for task in record.tasks:
-            arena = Arena(
-                self._judges[task.name], history.spaces, history.names.index(task.name), task.name, self._device
-            )
+            arena = self._arena(history, task, self._judges[task.name])
             scores.append(evaluate(learner, arena, seed, by_success=bool(job_of(task, task.evaluated_on or task.env))))
         return Evaluation(steps=steps, scores=tuple(scores))
 

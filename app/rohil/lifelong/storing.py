@@ -1,6 +1,7 @@
 """A lifelong policy in the Skill Space: one skill for each assembly job that it knows."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -47,7 +48,7 @@ def store_skills(record: Record, space: SkillSpace, prefix: str, progress: Progr
         if rate >= GOOD_ENOUGH:
             learn_when_due(column, job, other_basic_skills(space, job), seed)
             measured = {"success_rate": rate, "episodes": JUDGED_EPISODES, "steps": history.evaluations[-1].steps}
-            number = space.add(card.model_copy(update=measured), lambda to, it=column: save_network(to, it)).id  # type: ignore[misc]
+            number = space.add(card.model_copy(update=measured), partial(save_network, network=column)).id
         yield {"name": card.name, "id": number, "success_rate": rate, "stored": number is not None}
 
 

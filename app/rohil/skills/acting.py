@@ -39,7 +39,7 @@ class Actions:
         return (_taught if skill.model == "taught" else _network)(self._space.folder_of(skill))
 
 
-def network_for(job: Job, folder: Path) -> Column:
+def stored_network(job: Job, folder: Path) -> Column:
     network = load_network(folder)
     if (network.observation_size, network.action_size) != job.observation_space.shape + job.action_space.shape:
         raise InputError(f"{folder}: the skill's network does not fit its steps; remove the skill")

@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from matplotlib.figure import Figure
 
+from rohil.skills.choosing import job_of
 from rohil_policies.hil.rollout import episode_seed
 from rohil_policies.skills.card import Skill
 from rohil_policies.skills.space import SkillSpace
 from rohil_policies.skills.storage import load_network
 from rohil_policies.skills.trials import trials
 from rohil_sim.assembly.batch import AssemblyBatch
-from rohil_workcell.assembly.jobs import TASK, Job
-from rohil_workcell.assembly.kits import kit_for
+from rohil_workcell.assembly.jobs import TASK
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_atomically
 
@@ -24,7 +24,7 @@ def attention_over_episode(space: SkillSpace, skill: Skill, seed: int) -> np.nda
     if not (skill.sources and skill.scene):
         raise InputError(f"{skill.name} was not learned from other skills, so it has no attention to plot")
     network = load_network(space.folder_of(skill))
-    envs = AssemblyBatch(Job(kit_for(skill.scene, skill.kit), skill.actions), 1)
+    envs = AssemblyBatch(job_of(skill), 1)
     trial = next(trials(envs, network.act, 1, episode_seed("attention", seed)))
     with torch.no_grad():
         return network(torch.from_numpy(trial.observations)).attention.numpy()

@@ -10,7 +10,7 @@ import numpy as np
 from rohil.policy import load_policy
 from rohil.runs import Run
 from rohil.session import make_env
-from rohil.skills.acting import network_for
+from rohil.skills.acting import stored_network
 from rohil.skills.choosing import job_of
 from rohil.skills.judging import play
 from rohil.skills.memory import BenchMemory, fingerprint
@@ -78,7 +78,7 @@ class Executor:
         return Executed(trial, result | {"error": failure})
 
     def _assemble(self, job: Job, folder: Path, asked: Running, cell: Workcell, slowdown: int) -> Trial:
-        network, sightings = network_for(job, folder), self._find_objects(job, asked, cell)
+        network, sightings = stored_network(job, folder), self._find_objects(job, asked, cell)
         env = SkillEnv(job, cell, sightings, cell.scene.succeeded if cell.scene else None, slowdown)
         observation, _ = env.reset()
         if is_shut(sightings.hand()) and job.actions[0] in ("pick", "screw"):

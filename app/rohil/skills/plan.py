@@ -69,7 +69,7 @@ def make_skill_plan(arguments: SkillArguments, errand: Errand | None = None) -> 
     space.skills()  # Refuses what is no folder.
     skill = space.get(arguments.skill) if arguments.skill else None
     setup = setup_for(arguments, Run.open(space.folder_of(skill)) if skill and skill.model == "taught" else None)
-    stepped = setup.robot == "sim" and not (setup.attended or arguments.realtime)
+    stepped = setup.is_stepped(arguments.realtime)
     return SkillPlan(**dict(setup), stepped=stepped, space=space.folder, skill=arguments.skill, errand=errand)
 
 

@@ -8,7 +8,7 @@ from rohil.devices import open_workcell
 from rohil.policy import load_policy
 from rohil.runs import Run
 from rohil.session import make_env
-from rohil.skills.acting import network_for
+from rohil.skills.acting import stored_network
 from rohil.skills.choosing import job_of
 from rohil.skills.errand import summary
 from rohil.skills.judging import judge
@@ -25,7 +25,7 @@ def run_simulated(
     setup = setup_for(arguments, None if skill.scene else Run.open(folder))
     if skill.scene:
         job = job_of(skill, asked.kit)
-        result = judge(job, network_for(job, folder).act, episodes, asked.seed, asked.noisy, progress=progress)
+        result = judge(job, stored_network(job, folder).act, episodes, asked.seed, asked.noisy, progress=progress)
         return {"skill": skill.name, "kit": job.kit.name} | result
     with open_workcell(setup) as (cell, _), make_env(setup.task.judged_by_scene(), cell) as env:
         played = islice(trials(env, load_policy(folder), asked.seed, cell.scene), episodes)

@@ -12,6 +12,7 @@ from torch import Tensor
 from rohil_policies.lifelong.network import Reading
 from rohil_policies.lifelong.settings import Settings
 from rohil_policies.lifelong.spaces import Spaces
+from rohil_policies.skills.trials import shares_of
 from rohil_workcell.errors import InputError
 
 Policy = Callable[[Tensor, Tensor], Reading]
@@ -103,8 +104,8 @@ def unroll(arena: Arena, policy: Policy, observation: Tensor, settings: Settings
 def scores(
     arena: Arena, choose: Callable[[Tensor], Policy], episodes: int, seed: int, by_success: bool
 ) -> Iterator[float]:
-    """Each environment plays its own share, so that short episodes are not favoured. `choose` sees the starts."""
-    owed = np.array([len(share) for share in np.array_split(range(episodes), arena.envs.num_envs)])
+    """`choose` sees the starts."""
+    owed = shares_of(episodes, arena.envs.num_envs)
     policy = choose(observations := arena.reset(seed))
     rng, returns = torch.Generator(arena.device).manual_seed(seed), np.zeros(len(owed))
     while owed.any():

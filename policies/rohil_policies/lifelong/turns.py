@@ -8,7 +8,7 @@ from rohil_policies.lifelong.sequential import Sequential, Weights
 
 
 def take_turn(
-    learner: Sequential, arena: Arena, batches: int, weights: Weights, seed: int, on_batch: Callable[[], None]
+    learner: Sequential, arena: Arena, batches: int, weights: Weights, seed: int, on_batch: Callable[[int], None]
 ) -> Iterator[int]:
     """Pauses for each evaluation, with the batches done so far."""
     settings = learner.settings
@@ -19,7 +19,7 @@ def take_turn(
         new = unroll(arena, learner.explorer(observations, done / batches), observations, settings)
         learner.learn(new, done / batches)
         observations = new.observations[:, -1]
-        on_batch()
+        on_batch(done + 1)
         if done + 1 == batches:
             learner.finish()
         if done + 1 in pauses:

@@ -17,9 +17,13 @@ class Trial(NamedTuple):
     """After each step."""
 
 
-def trials(envs: gym.vector.VectorEnv, act: Act, episodes: int, seed: int) -> Iterator[Trial]:
+def shares_of(episodes: int, benches: int) -> np.ndarray:
     """Each bench plays its own share, so that short episodes are not favoured."""
-    owed = np.array([len(share) for share in np.array_split(range(episodes), envs.num_envs)])
+    return np.array([len(share) for share in np.array_split(range(episodes), benches)])
+
+
+def trials(envs: gym.vector.VectorEnv, act: Act, episodes: int, seed: int) -> Iterator[Trial]:
+    owed = shares_of(episodes, envs.num_envs)
     steps: list[list[tuple[np.ndarray, bool]]] = [[] for _ in owed]
     observations, _ = envs.reset(seed=seed)
     while owed.any():

@@ -20,14 +20,14 @@ class AssemblyWorld:
     _facts: Facts
     _dropped: bool
 
-    def __init__(self, job: Job, noisy: bool = False, limits: Limits | None = None) -> None:
+    def __init__(self, job: Job, noisy: bool = False) -> None:
         self.job, self._noisy, self._scene = job, noisy, AssemblyScene(job, 1)
         self.model = self._scene.model
         self.data = data = mujoco.MjData(self.model)
         self._states = States(*(getattr(data, name)[None] for name in States._fields))
         self._ticks = 0
         self.driver = MujocoArm(self.model, data, grasp_m=0, bias_n=0)
-        self.arm = SafeArm(self.driver, limits or Limits.of(TASK, TASK_FRAME), self.now)
+        self.arm = SafeArm(self.driver, Limits.of(TASK, TASK_FRAME), self.now)
         self.cell = Workcell(self.arm, {}, self, TASK_FRAME, scene=self)
         self.restart(0)
 

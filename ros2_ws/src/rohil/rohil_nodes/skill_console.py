@@ -60,6 +60,7 @@ class RosGoals:
         self.course = Course()
         self._goal: Any = None
         self._following: asyncio.Task[None] | None = None
+        """The event loop keeps only a weak reference to a task."""
 
     async def start(self, asked: Request) -> None:
         await _until(self._process, self._client.server_is_ready)
