@@ -41,9 +41,13 @@ class Clear(Sequential):
         reading = network(batch.observations, batch.task)
         loss, targets = reinforcement_loss(reading, batch, settings)
         if old:
-            weights = self.weights.consistency * np.array([settings.policy_cloning, settings.value_cloning])
-            loss = loss + consistency_loss(_last(reading, old_count), old, *weights)
+            loss = loss + self.consistency(_last(reading, old_count), old, settings.policy_cloning)
         return loss + self.further_loss(reading, targets)
+
+    def consistency(self, reading: Reading, old: Rollouts, policy_cloning: float) -> Tensor:
+        """λ_consistency · L_consistency."""
+        share = self.weights.consistency
+        return consistency_loss(reading, old, share * policy_cloning, share * self.settings.value_cloning)
 
     def further_loss(self, reading: Reading, targets: Targets) -> Tensor | float:
         return 0.0
@@ -87,8 +91,7 @@ class Sdw(Clear):
             batch = batch.plus(own)
         loss = reinforcement_loss(network(batch.observations, batch.task), batch, settings)[0]
         if old := self._draw(~is_own / np.bincount(replay.tasks)[replay.tasks], count):
-            weights = self.weights.consistency * np.array([settings.retention, settings.value_cloning])
-            loss = loss + consistency_loss(network(old.observations, old.task), old, *weights)
+            loss = loss + self.consistency(network(old.observations, old.task), old, settings.retention)
         return loss
 
     def _draw(self, odds: np.ndarray, count: int) -> Rollouts | None:

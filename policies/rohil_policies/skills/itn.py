@@ -45,6 +45,11 @@ def first_due(due_logits: Tensor) -> Tensor:
     return passed + nn.functional.pad(logsigmoid(due_logits), (0, 1))
 
 
+def weighted_features(readings: Sequence[Reading], weights: Tensor, stage: int) -> Tensor:
+    """Equations 3 and 4: batch × sources × width."""
+    return weights * torch.stack([reading.stages[stage] for reading in readings], dim=1)
+
+
 class Transfer(Column):
     """In the paper the sources reach the action only through fusion, so a new network starts from nothing.
 
@@ -71,19 +76,11 @@ class Transfer(Column):
         weights = attention[:, : len(readings), None]
         stages, features = [], observations
         for index, stage in enumerate(self.stages):
-            theirs = weights * torch.stack([reading.stages[index] for reading in readings], dim=1)
+            theirs = weighted_features(readings, weights, index)
             stages.append(features := self._fuse(index, theirs, torch.tanh(stage(features))))
-        mean = self.head(features)
-        log_std = self.log_std.expand_as(mean)
+        mean, log_std = self._act(features)
         if self.variant != "paper":
-            own = attention[:, -1:]
-            means = torch.stack([reading.mean for reading in readings], dim=1).clamp(-1.5, 1.5) + self._react(
-                observations
-            )
-            log_stds = (
-                torch.stack([reading.log_std for reading in readings], dim=1).clamp(min=LEAST_LOG_STD)
-                + self.log_std_change
-            )
+            own, (means, log_stds) = attention[:, -1:], self._proposals(readings, observations)
             mean = (weights * means).sum(1) + (RESIDUAL_GAIN + (1 - RESIDUAL_GAIN) * own) * mean
             log_std = (weights * log_stds).sum(1) + own * log_std
         values = torch.cat([reading.value for reading in readings], dim=1) * weights[..., 0].detach()
@@ -92,11 +89,15 @@ class Transfer(Column):
     @torch.no_grad()
     def _consult(self, observations: Tensor) -> tuple[list[Reading], Tensor]:
         views = [(source.network, source.view(observations)) for source in self.given]
-        readings, due = (
-            [network(view) for network, view in views],
-            [network.initiation(view) for network, view in views],
-        )
+        readings = [network(view) for network, view in views]
+        due = [network.initiation(view) for network, view in views]
         return readings, torch.cat(due, dim=1).clamp(-SURE_LOGIT, SURE_LOGIT)
+
+    def _proposals(self, readings: list[Reading], observations: Tensor) -> tuple[Tensor, Tensor]:
+        """Each source's mean and log standard deviation, with what has been learned on top of them."""
+        means = torch.stack([reading.mean for reading in readings], dim=1).clamp(-1.5, 1.5)
+        log_stds = torch.stack([reading.log_std for reading in readings], dim=1).clamp(min=LEAST_LOG_STD)
+        return means + self._react(observations), log_stds + self.log_std_change
 
     def _react(self, observations: Tensor) -> Tensor:
         """What a source has never seen is likely what the new task is about, so it gets a short way to the action."""
@@ -119,3 +120,8 @@ class Transfer(Column):
         if self.variant == "dfs":
             return weighted.sum(1) + own
         return torch.tanh(self.fusions[index](torch.cat([weighted.flatten(1), own], dim=1)))
+
+    def _act(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """Equation 7, as a mean and a log standard deviation."""
+        mean = self.head(features)
+        return mean, self.log_std.expand_as(mean)
