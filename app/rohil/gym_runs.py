@@ -114,7 +114,7 @@ def train(path: Path, options: GymOptions) -> Result:
         with folder.locked("actor"), folder.locked("learner"):
             if not options.demonstrations:
                 _play_at_random(env, folder, training.seed)
-            actor = Actor(env, folder, training, layout)
+            actor = Actor(env, folder, training, layout, device=device)
             with progress("demonstrations", options.demonstrations, actor.tally.demonstrations) as show:
                 actor.demonstrate(options.demonstrations, lambda _: show(actor.tally.demonstrations, ""))
             learner = Learner(folder, training, layout, device)

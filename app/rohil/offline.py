@@ -9,11 +9,11 @@ from rohil_policies.hil.learner import Learner
 
 
 def train(plan: Plan) -> session.Result:
-    folder = RunFolder(plan.run)
+    folder, device = RunFolder(plan.run), choose_device(plan.simulator.device)
     with folder.locked("learner"), open_workcell(plan) as (cell, _):
-        learner = Learner(folder, plan.training, session.layout_of(plan.task), choose_device(plan.simulator.device))
+        learner = Learner(folder, plan.training, session.layout_of(plan.task), device)
         try:
-            return session.train(plan, cell, lambda: learner)
+            return session.train(plan, cell, lambda: learner, device)
         finally:
             learner.save()
 

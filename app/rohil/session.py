@@ -11,6 +11,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
+import torch
 from scipy.special import expit
 
 from rohil.plan import CLASSIFIER_FILE, Plan
@@ -18,6 +19,7 @@ from rohil.progress import RecentRates, console, progress
 from rohil.runs import Run, timestamp
 from rohil.video import Video
 from rohil_policies.classifier import Classifier
+from rohil_policies.compute import CPU
 from rohil_policies.data.board import Board
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
@@ -66,12 +68,12 @@ def judged_by_scene(plan: Plan) -> Plan:
     return plan.model_copy(update={"task": plan.task.judged_by_scene()})
 
 
-def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink]) -> Result:
+def train(plan: Plan, cell: Workcell, learner: Callable[[], LearnerLink], device: torch.device = CPU) -> Result:
     """Record the missing demonstrations and then, in mode train, teach."""
     started, run = time.monotonic(), RunFolder(plan.run)
     console.print(f"run: {plan.run}")
     with run.locked("actor"), make_env(plan.task, cell) as env:
-        actor = Actor(env, run, plan.training, layout_of(plan.task), episode_bytes(plan.task))
+        actor = Actor(env, run, plan.training, layout_of(plan.task), episode_bytes(plan.task), device)
         wanted = plan.episodes if plan.mode == "record" and plan.episodes else plan.task.demonstrations
         with progress("demonstrations", wanted, actor.tally.demonstrations) as show:
             actor.demonstrate(wanted, lambda _: show(actor.tally.demonstrations, ""))

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import torch
 
 from rohil_workcell.errors import DeviceError, InputError
@@ -27,3 +28,8 @@ def choose_device(name: str | None = None) -> torch.device:
 
 def device_of(network: torch.nn.Module) -> torch.device:
     return next(network.parameters()).device
+
+
+def sent(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """Without waiting for what the device is still busy with."""
+    return torch.from_numpy(array).to(device, non_blocking=True)

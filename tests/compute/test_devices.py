@@ -1,7 +1,10 @@
 """Where there is no GPU, torch's `meta` device stands for one: it computes nothing, but refuses tensors of the CPU."""
 
+import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -91,29 +94,43 @@ def test_a_gpu_that_is_not_there_is_an_error_and_never_the_cpu(tmp_path):
     assert not (tmp_path / "new").exists()
 
 
-@pytest.mark.skipif(not (torch.version.cuda and Path("/dev/nvidiactl").exists()), reason="there is no GPU")
-def test_what_a_gpu_trains_loads_on_the_cpu(trained, tmp_path):
-    def on_gpu(*words):
-        return result_of(
-            *words, "--device", "cuda", env=os.environ | {"CUDA_VISIBLE_DEVICES": os.environ["ROHIL_TEST_GPUS"]}
-        )
+needs_gpu = pytest.mark.skipif(not (torch.version.cuda and Path("/dev/nvidiactl").exists()), reason="there is no GPU")
+WITH_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": os.environ["ROHIL_TEST_GPUS"]}
 
+
+def on_gpu(*words):
+    return result_of(*words, "--device", "cuda", env=WITH_GPU)
+
+
+@needs_gpu
+def test_recorded_updates_are_the_plain_ones():
+    script = Path(__file__).parents[1] / "rigs" / "gpu_updates.py"
+    done = subprocess.run([sys.executable, "-P", script], env=WITH_GPU, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert max(json.loads(done.stdout).values()) < 0.01, done.stdout
+
+
+@needs_gpu
+def test_a_policy_that_a_gpu_taught_and_hardened_runs_on_the_cpu(trained, tmp_path):
     run = shutil.copytree(trained, tmp_path / "run")
     assert on_gpu("train", "--run", run, "--steps", 80)["updates"] == 180
     on_gpu("finetune", run, "--out", tmp_path / "hardened", "--updates", 20)
     assert result_of("eval", tmp_path / "hardened", "--episodes", 1)["episodes"] == 1
-    assert (
-        on_gpu(
-            "skills",
-            "learn",
-            "pick up the nut and put it on the bolt",
-            "--reward",
-            "written",
-            "--space",
-            tmp_path / "space",
-        )["success_rate"]
-        >= 0.9
-    )
-    on_gpu("lifelong", "assembly", "--sim", "warp", "--steps", 2048, "--set", "episodes=2", "--run", tmp_path / "life")
+
+
+@needs_gpu
+def test_a_gpu_learns_a_skill(tmp_path):
+    command = "pick up the nut and put it on the bolt"
+    assert on_gpu("skills", "learn", command, "--reward", "written", "--space", tmp_path)["success_rate"] >= 0.9
+
+
+@needs_gpu
+@pytest.mark.parametrize("sim", ["mujoco", "warp"])
+def test_a_gpu_learns_a_sequence(sim, tmp_path):
+    on_gpu("lifelong", "assembly", "--sim", sim, "--steps", 2048, "--set", "episodes=2", "--run", tmp_path / "life")
     assert result_of("report", tmp_path / "life", "--out", tmp_path / "life.html")["runs"] == 1
+
+
+@needs_gpu
+def test_warp_conforms_on_a_gpu():
     assert all(case["conforms"] for case in on_gpu("conformance", "nut_pick", "--sim", "warp")["cases"])

@@ -126,7 +126,7 @@ def test_the_gripper_penalty_reaches_the_grip_critic():
     recipe, layout = RECIPES["default"].model_copy(update=SMALL), Layout((), 1, 1, gripper=True)
     tries = [
         episode(
-            [1],
+            [0],
             ends="failure",
             layout=layout,
             action=np.float32([[0, grip]]),
@@ -139,6 +139,17 @@ def test_the_gripper_penalty_reaches_the_grip_critic():
         sac.update(batch := replay.sample())
     values = sac.agent.grip_critic(sac.agent.encoder(batch.state, batch.pixels))[0]
     assert values.tolist() == pytest.approx([-0.02, 0, -0.02], abs=0.004)
+
+
+def test_the_one_grip_of_a_demonstration_is_copied_where_it_was_shown():
+    torch.manual_seed(0)
+    recipe, layout = RECIPES["default"].model_copy(update=SMALL), Layout((), 1, 1, gripper=True)
+    grips = [0, 0, 0, 1, 0, 0]
+    shown = episode([1] * 6, demonstration=True, layout=layout, action=np.float32([[0.25, grip] for grip in grips]))
+    sac, replay = Sac(recipe, layout), replay_of(recipe, shown, layout=layout)
+    for _ in range(200):
+        sac.update(replay.sample())
+    assert sac.agent.act(torch.arange(6.0)[:, None], torch.empty(6, 0), explore=False)[:, -1].tolist() == grips
 
 
 def test_a_restored_learner_continues_exactly():

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from rohil_policies.baselines.cloning import Imitator, OperatorReplay, grip_loss
+from rohil_policies.baselines.cloning import Imitator, OperatorReplay
 from rohil_policies.hil.features import Layout, channels
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
-from rohil_policies.hil.sac import Losses, _mean_where
+from rohil_policies.hil.sac import Losses, grip_loss, mean_where
 
 TOKEN_SIZE, HEADS, STYLE_SIZE = 48, 2, 8
 KL_WEIGHT = 10.0
@@ -95,7 +95,7 @@ class ChunkTransformer(Imitator):
         style = mean + (log_variance / 2).exp() * torch.randn_like(mean)
         outputs, shown = self(embedding, batch.pixels, style).flatten(0, 1), batch.chunk.flatten(0, 1)
         counts = batch.in_chunk.flatten()
-        l1 = _mean_where(counts, (outputs[:, :size].tanh() - shown[:, :size]).abs().sum(dim=1))
+        l1 = mean_where(counts, (outputs[:, :size].tanh() - shown[:, :size]).abs().sum(dim=1))
         kl = (mean.square() + log_variance.exp() - 1 - log_variance).sum(dim=1).mean() / 2
         losses = {"imitation": self._recipe.imitation_weight * l1, "kl": KL_WEIGHT * kl}
         if self._layout.gripper:

@@ -3,13 +3,13 @@
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from rohil_policies.hil.features import Layout
+from rohil_policies.hil.launching import Rates
 from rohil_policies.hil.networks import GRIPS, Encoder, mlp
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch, Replay
-from rohil_policies.hil.sac import Losses, Trainer, imitation_loss, outcome_loss
+from rohil_policies.hil.sac import Losses, Trainer, grip_loss, imitation_loss, outcome_loss
 
 
 class OperatorReplay(Replay):
@@ -63,14 +63,5 @@ class Clone(Imitator):
 
 
 class Cloning(Trainer[Imitator]):
-    def update(self, batch: Batch) -> Losses:
-        losses = self.agent.losses(batch)
-        self._descend(torch.stack(list(losses.values())).sum())
-        return losses
-
-
-def grip_loss(logits: Tensor, grip: Tensor, imitate: Tensor) -> Tensor:
-    """A grip is one step among many of staying, so rare classes count for more; otherwise it would never come."""
-    wanted = grip.round().long() + 1
-    weights = imitate * torch.bincount(wanted[imitate], minlength=GRIPS).clamp(min=1).rsqrt()[wanted]
-    return (weights * F.cross_entropy(logits, wanted, reduction="none")).sum() / weights.sum().clamp(min=1)
+    def losses(self, batch: Batch, rates: Rates) -> Losses:
+        return self.agent.losses(batch)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rohil_policies.compute import CPU
+from rohil_policies.compute import CPU, sent
 from rohil_policies.finetune.settings import Finetuning
 from rohil_policies.finetune.twins import FIRST_RELIT, ORIGINAL, TWIN
 from rohil_policies.hil.recipes import Recipe
@@ -43,7 +43,7 @@ class RetentionReplay(Replay):
         fields = vars(self._batch(rows, variants))
         if settings.light_swapping:
             change = settings.light_swapping * self._light_changes(len(rows))
-            change[torch.as_tensor(variants == ORIGINAL, device=self._device)] = 0
+            change.masked_fill_(sent(variants == ORIGINAL, self._device)[:, None, None, None], 0)
             fields |= {name: fields[name] + change for name in ("pixels", "next_pixels")}
         anchored = slice(0 if settings.anchor_on == "all" else len(rows) // 2, None)
         sees_twin = settings.anchor_sees == "twin"

@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 
+from rohil_policies.compute import CPU
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.data.tensors import Arrays, read_arrays, write_arrays
@@ -39,9 +40,16 @@ class LearnerLink(Protocol):
 
 class Actor:
     def __init__(
-        self, env: gym.Env, run: RunFolder, training: Training, layout: Layout, episode_bytes: int = 0
+        self,
+        env: gym.Env,
+        run: RunFolder,
+        training: Training,
+        layout: Layout,
+        episode_bytes: int = 0,
+        device: torch.device = CPU,
     ) -> None:
-        """`episode_bytes` of the disk are reserved for each episode before it begins."""
+        """`episode_bytes` of the disk are reserved for each episode before it begins. `device` encodes whole ones."""
+        self._device = device
         self._env, self._run, self._training, self._layout = env, run, training, layout
         self._episode_bytes, self._reviews = episode_bytes, run.reviews()
         self.tally = run.tally(training.inherited_steps)
@@ -69,8 +77,9 @@ class Actor:
 
         In lockstep the learner works on one episode while the next is played, and the actor waits for it.
         """
-        policy = Policy(self._featurizer())
-        self._send_stored(learner, policy.featurizer)
+        featurizer = self._featurizer()
+        policy = Policy(Featurizer(featurizer.recipe, self._layout, featurizer.fitted))
+        self._send_stored(learner, featurizer)
         learner.catch_up()
         self._refresh(policy, learner)
         seen: list[Arrays] = []
@@ -85,8 +94,8 @@ class Actor:
             seen.clear()
             if played := self._play(act, "supervise", max_steps=steps - self.tally.steps):
                 episode, path = played
-                encoded = policy.featurizer.encode(episode, seen)
-                encoded.write(self._cache_path(path, policy.featurizer))
+                encoded = featurizer.encode(episode, seen)
+                encoded.write(self._cache_path(path, featurizer))
                 if lockstep:
                     learner.catch_up()
                     self._refresh(policy, learner)
@@ -94,7 +103,7 @@ class Actor:
                 on_episode(episode)
             if self._reviews_changed():
                 learner.forget()
-                self._send_stored(learner, policy.featurizer)
+                self._send_stored(learner, featurizer)
         learner.catch_up()
         learner.save()
 
@@ -133,7 +142,7 @@ class Actor:
             shown = (episode for episode in episodes if episode.demonstration or not self.tally.demonstrations)
             fitted = Featurizer.fit(recipe, self._layout, shown).fitted
             write_arrays(run.features, fitted, "features")
-        return Featurizer(recipe, self._layout, read_arrays(run.features, "features"))
+        return Featurizer(recipe, self._layout, read_arrays(run.features, "features"), self._device)
 
     def _cache_path(self, episode: Path, featurizer: Featurizer) -> Path:
         return self._run.cache / featurizer.fingerprint / episode.name

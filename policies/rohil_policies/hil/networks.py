@@ -43,7 +43,9 @@ class SpatialEmbeddings(nn.Module):
         self.weight = nn.Parameter(torch.randn(channels, cells, count) / math.sqrt(cells))
 
     def forward(self, grid: Tensor) -> Tensor:
-        return torch.einsum("bpc,cpe->bce", grid, self.weight).flatten(1)
+        # The products are many times slower, forwards and backwards, unless each channel's numbers lie together.
+        by_channel = grid.flatten(0, 1).T.contiguous().unflatten(1, grid.shape[:2])
+        return (self.weight.mT @ by_channel.mT).flatten(0, 1).T
 
 
 class Keypoints(nn.Module):

@@ -45,6 +45,9 @@ class Recipe(Section):
     """On the demonstrations, before the first step."""
     imitation_weight: float = 0
     """Pulls the actor, and the encoder, towards what the operator did."""
+    imitation_tolerance: float | None = None
+    grip_imitation_weight: float = 0
+    """The same for the grip. Without it, one step in fifty is too rare for its critic to find."""
     outcome_weight: float = 0
     """Trains the encoder to tell how far the tool is from where a successful episode ended."""
     average_tau: float = 1
@@ -102,6 +105,7 @@ RECIPES = {
         critic_updates_per_actor_update=1,
         pretraining_updates=1500,
         imitation_weight=2,
+        grip_imitation_weight=0.3,
         outcome_weight=3,
         average_tau=0.005,
     ),

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rohil_policies.compute import CPU
+from rohil_policies.compute import CPU, sent
 from rohil_policies.data.episode import Episode
 from rohil_policies.hil.networks import OUTCOME_SIZE
 from rohil_policies.hil.recipes import Recipe
@@ -85,7 +85,7 @@ class _Field:
         if self._host is not None:
             return torch.from_numpy(self._host[index])
         parts = index if isinstance(index, tuple) else (index,)
-        return self._store[tuple(torch.as_tensor(part, device=self._store.device) for part in parts)]
+        return self._store[tuple(sent(part, self._store.device) for part in parts)]
 
     def extend(self, rows: np.ndarray) -> None:
         start, self._length = self._length, self._length + len(rows)
@@ -126,7 +126,9 @@ class Replay:
         }
         padded = {name: np.concatenate([column, column[-1:]]) for name, column in steps.items()}
         for name, column in (episode.observations | padded).items():
-            self._table.setdefault(name, _Field(column, self._device)).extend(column)
+            if name not in self._table:
+                self._table[name] = _Field(column, self._device)
+            self._table[name].extend(column)
         self._next.extend(np.append(rows + spans, rows[-1:] + 1))
         self.demonstrations.extend(rows[episode.valid & episode.operator])
         if not episode.demonstration:

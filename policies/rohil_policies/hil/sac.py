@@ -1,5 +1,7 @@
 """The one SAC update. Every recipe with a critic is this update with other settings."""
 
+import math
+from collections.abc import Hashable
 from copy import deepcopy
 from typing import Generic, TypeVar
 
@@ -10,11 +12,14 @@ from torch.nn import functional as F
 from rohil_policies.compute import CPU
 from rohil_policies.data.tensors import Arrays, nest, unnest
 from rohil_policies.hil.features import Layout
-from rohil_policies.hil.networks import OUTCOME_SCALES, Agent, squashed_sample
+from rohil_policies.hil.launching import Launcher, Losses, Rates
+from rohil_policies.hil.networks import GRIPS, OUTCOME_SCALES, Agent, squashed_sample
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
 
-Losses = dict[str, Tensor]
+GRIP_MARGIN = 0.02
+"""The difference between two grips' values that counts as clear. It is the penalty for gripping."""
+
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -25,23 +30,44 @@ class Trainer(Generic[Network]):
         self._recipe, self.agent = recipe, agent.to(device)
         self.average = deepcopy(agent).requires_grad_(False).eval()
         self._parameters, self._averaged = list(agent.parameters()), list(self.average.parameters())
-        self._optimizer = torch.optim.Adam(self._parameters, recipe.learning_rate, fused=True)
+        self._device, self._launch = device, Launcher(device)
+        self._optimizer = torch.optim.Adam(
+            self._parameters, recipe.learning_rate, fused=True, capturable=device.type == "cuda"
+        )
         self.updates = 0
 
-    def _descend(self, loss: Tensor) -> None:
-        recipe = self._recipe
-        if recipe.halving_updates:
-            self._optimizer.param_groups[0]["lr"] = recipe.learning_rate / (1 + self.updates / recipe.halving_updates)
-        self._optimizer.zero_grad()
-        loss.backward()
-        self._optimizer.step()
+    def update(self, batch: Batch) -> Losses:
+        losses = self._launch(self._descend, self._phase(), batch, self._rates())
         self.updates += 1
-        # The average forgets its random start quickly.
-        self._follow(self._averaged, max(recipe.average_tau, min(1, 10 / self.updates)))
+        return losses
+
+    def losses(self, batch: Batch, rates: Rates) -> Losses:
+        raise NotImplementedError
+
+    def _phase(self) -> Hashable:
+        """Whatever decides which losses this update has."""
+        return None
+
+    def _rates(self) -> dict[str, float]:
+        recipe = self._recipe
+        return {
+            "learning": recipe.learning_rate / (1 + self.updates / (recipe.halving_updates or math.inf)),
+            # The average forgets its random start quickly.
+            "average": max(recipe.average_tau, min(1, 10 / (self.updates + 1))),
+        }
+
+    def _descend(self, batch: Batch, rates: Rates) -> Losses:
+        losses = self.losses(batch, rates)
+        self._optimizer.param_groups[0]["lr"] = rates["learning"]
+        self._optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()
+        self._optimizer.step()
+        self._follow(self._averaged, rates["average"])
+        return {name: loss.detach() for name, loss in losses.items()}
 
     @torch.no_grad()
-    def _follow(self, followers: list[nn.Parameter], rate: float) -> None:
-        torch._foreach_lerp_(followers, self._parameters, rate)  # type: ignore[arg-type]
+    def _follow(self, followers: list[nn.Parameter], rate: float | Tensor) -> None:
+        torch._foreach_lerp_(followers, self._parameters, [rate] * len(followers))  # type: ignore[arg-type,list-item]
 
     def to_arrays(self) -> Arrays:
         arrays = {"updates": torch.tensor(self.updates).numpy()}
@@ -52,7 +78,7 @@ class Trainer(Generic[Network]):
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
-        self.updates = int(arrays["updates"])
+        self.updates, self._launch = int(arrays["updates"]), Launcher(self._device)
         for name, network in self._networks().items():
             network.load_state_dict(tensors_of(unnest(name, arrays)))
         moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
@@ -73,15 +99,14 @@ class Sac(Trainer[Agent]):
         self.target = deepcopy(self.average)
         self._targeted = list(self.target.parameters())
 
-    def update(self, batch: Batch) -> Losses:
+    def losses(self, batch: Batch, rates: Rates) -> Losses:
         recipe = self._recipe
         embedding = self.agent.encoder(batch.state, batch.pixels)
         losses = self.critic_losses(batch, embedding)
-        if self.updates % recipe.critic_updates_per_actor_update == 0:
+        if self._is_actors_turn():
             losses |= self.actor_losses(batch, embedding)
         if recipe.outcome_weight:
             losses["outcome"] = recipe.outcome_weight * outcome_loss(self.agent.encoder.outcome_in(embedding), batch)
-        self._descend(torch.stack(list(losses.values())).sum())
         return losses
 
     def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
@@ -118,12 +143,26 @@ class Sac(Trainer[Agent]):
             "temperature": temperature * excess_entropy,
         }
         if recipe.imitation_weight:
-            losses["imitation"] = recipe.imitation_weight * imitation_loss(agent.actor(embedding)[0], batch)
+            losses["imitation"] = recipe.imitation_weight * imitation_loss(
+                agent.actor(embedding)[0], batch, recipe.imitation_tolerance
+            )
+        if recipe.grip_imitation_weight and agent.grip_critic:
+            logits = agent.grip_critic(embedding) / GRIP_MARGIN
+            losses["grip_imitation"] = recipe.grip_imitation_weight * grip_loss(
+                logits, batch.action[:, -1], batch.imitate
+            )
         return losses
 
-    def _descend(self, loss: Tensor) -> None:
-        super()._descend(loss)
+    def _is_actors_turn(self) -> bool:
+        return self.updates % self._recipe.critic_updates_per_actor_update == 0
+
+    def _phase(self) -> Hashable:
+        return self._is_actors_turn()
+
+    def _descend(self, batch: Batch, rates: Rates) -> Losses:
+        losses = super()._descend(batch, rates)
         self._follow(self._targeted, self._recipe.target_tau)
+        return losses
 
     def _networks(self) -> dict[str, nn.Module]:
         return super()._networks() | {"target": self.target}
@@ -134,18 +173,27 @@ def bellman_loss(values: Tensor, reward: Tensor, discount: Tensor, next_value: T
     return F.mse_loss(values, (reward + discount * next_value)[:, None].expand_as(values))
 
 
-def imitation_loss(mean: Tensor, batch: Batch) -> Tensor:
-    return _mean_where(batch.imitate, (mean.tanh() - batch.action[:, : mean.shape[1]]).square().sum(dim=1))
+def imitation_loss(mean: Tensor, batch: Batch, tolerance: float | None = None) -> Tensor:
+    squared = (mean.tanh() - batch.action[:, : mean.shape[1]]).square().sum(dim=1)
+    return mean_where(batch.imitate, squared if tolerance is None else tolerance**2 * (squared / tolerance**2).log1p())
+
+
+def grip_loss(logits: Tensor, grip: Tensor, imitate: Tensor) -> Tensor:
+    """A grip is one step among many of staying, so rare classes count for more; otherwise it would never come."""
+    wanted = grip.round().long() + 1
+    counts = (F.one_hot(wanted, GRIPS) * imitate[:, None]).sum(dim=0)
+    weights = imitate * counts.clamp(min=1).rsqrt()[wanted]
+    return (weights * F.cross_entropy(logits, wanted, reduction="none")).sum() / weights.sum().clamp(min=1)
 
 
 def outcome_loss(predicted: Tensor, batch: Batch) -> Tensor:
     """In hindsight, every frame of a success is labelled with the way to the goal, from the arm's own state."""
     wanted = torch.cat([(batch.outcome / scale).tanh() for scale in OUTCOME_SCALES], dim=1)
     errors = F.smooth_l1_loss(predicted, wanted, reduction="none", beta=0.1)
-    return _mean_where(batch.succeeded, errors.mean(dim=1))
+    return mean_where(batch.succeeded, errors.mean(dim=1))
 
 
-def _mean_where(mask: Tensor, values: Tensor) -> Tensor:
+def mean_where(mask: Tensor, values: Tensor) -> Tensor:
     return (mask * values).sum() / mask.sum().clamp(min=1)
 
 
