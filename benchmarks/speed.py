@@ -62,21 +62,21 @@ def grown(run: Run, path: Path, steps: int) -> tuple[Run, int]:
         for folder in (source.parent, cache):
             (folder / source.with_stem(f"{number:06d}").name).hardlink_to(folder / source.name)
         total += len(Episode.read(source, observations=False, record=False))
+    restart_learner(copy.folder, copy.folder.checkpoint(), copy.settings.training.recipe.updates_by(total))
     return copy, total
 
 
 def main(path: Path) -> None:
     run = Run.open(path)
-    recipe = run.settings.training.recipe
     for name in ("default", "hil-serl"):
         report("updates_per_second", recipe=name, rates=updates_per_second(run, name))
     report("frame_to_action", **frame_to_action(run))
     with tempfile.TemporaryDirectory() as scratch:
         long, steps = grown(run, Path(scratch, "long"), 100_000)
-        restart_learner(long.folder, long.folder.checkpoint(), recipe.updates_by(steps))
         report("long_run_resumed", **rohil("train", "--run", long.path, "--steps", steps + 1))
         report("long_run", **rohil("train", "--run", long.path, "--steps", steps + 300))
         report("long_run_over_ros", **rohil("hil", f"run:={long.path}", f"steps:={steps + 600}", "episodes:=1"))
 
 
-typer.run(main)
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,110 @@
+"""How long each command takes, cold and warm, on a usual input and on a large one.
+
+    python benchmarks/latency.py runs/demo
+
+The large run has 100,000 steps and three cameras, and the large Skill Space 1,000 skills. Cold is the first call on
+that input, before rohil has cached anything of it. Commands that train have benchmarks of their own.
+"""
+
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import typer
+from harness import report, rohil
+from retrieval import add_thousand
+from speed import grown
+
+from rohil.runs import Run
+
+LARGE_STEPS, CAMERAS = 100_000, ("wrist", "second", "third")
+TEXT = "pick up the nut and put it on the bolt"
+
+
+def with_three_cameras(usual: Run, path: Path) -> Run:
+    """Taught for a moment."""
+    bench, simulation = usual.bench, usual.bench.simulation
+    simulation = simulation.model_copy(update={"cameras": dict.fromkeys(CAMERAS, simulation.cameras["wrist"])})
+    bench = bench.model_copy(
+        update={"cameras": dict.fromkeys(CAMERAS, bench.cameras["wrist"]), "simulation": simulation}
+    )
+    task = usual.task.model_copy(update={"cameras": dict.fromkeys(CAMERAS, usual.task.cameras["wrist"])})
+    (run := replace(usual, path=path, task=task, bench=bench)).create()
+    rohil("train", "--run", path, "--steps", 300)
+    return run
+
+
+def run_commands(run: Run, out: Path) -> dict[str, list]:
+    return {
+        "task check": ["task", "check", run.path / "task.yaml", "--bench", run.path / "bench.yaml"],
+        "doctor": ["doctor", "--robot", "sim"],
+        "train, one more step": ["train", "--run", run.path, "--steps", run.folder.tally().steps + 1],
+        "eval, one trial": ["eval", run.path, "--episodes", 1],
+        "data check": ["data", "check", run.path],
+        "report": ["report", run.path, "--out", out / "report.html"],
+    }
+
+
+def skill_commands(run: Run, space: Path) -> dict[str, list]:
+    commands = {
+        "skills list": ["list"],
+        "skills find": ["find", TEXT],
+        "skills run, one episode": ["run", "nut_pick", "--episodes", 1],
+        "skills add": ["add", run.path, "plug in the USB connector", "--name", "usb"],
+        "skills remove": ["remove", "usb"],
+    }
+    return {name: ["skills", *words, "--space", space] for name, words in commands.items()}
+
+
+def seconds_until_acting(run: Run) -> float:
+    """From the launch to the end of a first trial, in stepped time."""
+    started = time.monotonic()
+    words = [sys.executable, "-m", "rohil", "hil", f"run:={run.path}", "mode:=deploy"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as launch:
+        next(line for line in launch.stderr if "trials 1" in line)
+        seconds = time.monotonic() - started
+        launch.send_signal(signal.SIGINT)
+        launch.communicate()
+    return round(seconds, 1)
+
+
+def measure(name: str, size: str, words: list, **labels: object) -> None:
+    cost = rohil(*words)
+    report(name, input=size, **labels, **{key: cost[key] for key in ("wall_seconds", "cpu_seconds", "peak_gb")})
+
+
+def main(path: Path, sizes: str = "usual,large", exports: bool = True) -> None:
+    for _ in range(3):
+        started = time.monotonic()
+        subprocess.run([sys.executable, "-m", "rohil", "--help"], check=True, capture_output=True)
+        report("--help", wall_seconds=round(time.monotonic() - started, 2))
+    measure("reward components", "usual", ["reward", "components", TEXT])
+    for size in sizes.split(","):
+        with TemporaryDirectory() as folder:
+            scratch = Path(folder)
+            (space := scratch / "space").mkdir()
+            run = Run.open(shutil.copytree(path, scratch / "usual"))
+            if size == "large":
+                run, _ = grown(with_three_cameras(run, scratch / "short"), scratch / "large", LARGE_STEPS)
+                add_thousand(space)
+            for state in ("cold", "warm"):
+                (out := scratch / state).mkdir()
+                for name, words in (run_commands(run, out) | skill_commands(run, space)).items():
+                    measure(name, size, words, state=state)
+                report(
+                    "hil, to the end of a first trial", input=size, state=state, wall_seconds=seconds_until_acting(run)
+                )
+            for kind in ("mcap", "lerobot") * exports:
+                measure(
+                    f"data export, {kind}",
+                    size,
+                    ["data", "export", run.path, "--format", kind, "--out", scratch / kind],
+                )
+
+
+typer.run(main)
