@@ -14,7 +14,6 @@ from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, Shutdown
 from launch.events.process import ProcessExited
 
-STOPPED_CLEANLY = (0, 130)
 SAVE_TIMEOUT_S = "30"
 
 
@@ -34,7 +33,7 @@ def declared_arguments(*command: str) -> list[DeclareLaunchArgument]:
 def stop_all(ended: ProcessExited, context: LaunchContext) -> Shutdown | None:
     if context.is_shutdown:
         return None
-    if ended.returncode not in STOPPED_CLEANLY:  # Only an exception makes `ros2 launch` exit non-zero.
+    if ended.returncode != 0:  # Only an exception makes `ros2 launch` exit non-zero.
         raise RuntimeError(f"node {ended.process_name} ended with status {ended.returncode}; stopping the others")
     return Shutdown(reason=f"{ended.process_name} finished")
 
@@ -42,11 +41,13 @@ def stop_all(ended: ProcessExited, context: LaunchContext) -> Shutdown | None:
 def start_nodes(context: LaunchContext, *command: str) -> list[ExecuteProcess]:
     """`rohil COMMAND` checks the launch arguments, and prints the graph."""
     graph = ask_rohil(*command, "--", *(f"{name}:={value}" for name, value in context.launch_configurations.items()))
+    # `ros2 launch` logs any status but 0 as a death, even of a node that it stopped itself.
+    environment = graph["environment"] | {"ROHIL_LAUNCHER": str(os.getpid()), "ROHIL_STOPPED_STATUS": "0"}
     return [
         ExecuteProcess(
             name=name,
             cmd=words,
-            additional_env=graph["environment"] | {"ROHIL_LAUNCHER": str(os.getpid())},
+            additional_env=environment,
             output="screen",
             sigterm_timeout=SAVE_TIMEOUT_S,
             on_exit=stop_all,

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from rigs.cli import new_run, usb_task
+from rigs.cli import new_run, rohil, usb_task
 from rigs.graph import Launch, episodes_of
 from rohil_policies.data.run import RunFolder
 from rohil_workcell.files import write_yaml
@@ -116,6 +116,7 @@ def test_ros2_launch_starts_the_same_graph(run, tmp_path):
     with Launch(run, "steps:=120", "episodes:=1", launcher=launcher) as graph:
         assert graph.finish() == 0, graph.output
     assert "updates: 260" in graph.output
+    assert "[ERROR]" not in graph.output
     with Launch(run, "step:=1", launcher=launcher) as graph:
         assert graph.finish() != 0
     assert "did you mean steps?" in graph.output
@@ -130,3 +131,14 @@ def test_ros2_launch_starts_the_same_graph(run, tmp_path):
         graph.press_ctrl_c()
         graph.finish()
     assert "Traceback" not in graph.output
+    assert "[ERROR]" not in graph.output
+
+
+def test_a_stopped_node_can_end_with_the_zero_that_ros2_launch_expects(tmp_path):
+    graph = json.loads(rohil("serve", "--graph").stdout)
+    (command,) = graph["commands"].values()
+    environment = graph["environment"] | {"ROHIL_STOPPED_STATUS": "0"}
+    with Launch(tmp_path / "node", environment=environment, launcher=command, names_run=False) as node:
+        node.wait_for(lambda: "action: /rohil/finetune" in node.output)
+        node.press_ctrl_c()
+        assert node.finish() == 0, node.output

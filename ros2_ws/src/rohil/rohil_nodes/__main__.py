@@ -25,7 +25,7 @@ def main(name: str) -> None:
                 node.main(process)
     except (KeyboardInterrupt, Exception):
         if was_interrupted():
-            sys.exit(INTERRUPTED)
+            sys.exit(int(os.environ.get("ROHIL_STOPPED_STATUS", INTERRUPTED)))
         raise
     finally:
         on_stop_signals(signal.SIG_IGN)
