@@ -1,10 +1,12 @@
 """The launch arguments, shared by `ros2 launch rohil hil.launch.py`, `rohil hil` and `rohil train`."""
 
+import re
+import reprlib
 from collections.abc import Sequence
 from ipaddress import IPv4Address
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from rohil_workcell.errors import InputError
 from rohil_workcell.files import AnyCase, Model, RelativePath, Section, WholeNumber, validate
@@ -12,6 +14,12 @@ from rohil_workcell.files import AnyCase, Model, RelativePath, Section, WholeNum
 Robot = Annotated[Literal["sim", "real"], AnyCase]
 TeleopName = Annotated[Literal["spacemouse", "keyboard", "console", "scripted", "none"], AnyCase]
 Mode = Annotated[Literal["train", "record", "eval", "deploy"], AnyCase]
+
+
+def _as_device(text: str) -> str:
+    if not re.fullmatch(r"cpu|cuda(:\d{1,2})?", text):
+        raise ValueError(f"{reprlib.repr(text)} should be cpu, cuda or cuda:N")
+    return text
 
 
 class Linked(Section):
@@ -23,7 +31,7 @@ class Linked(Section):
     """The other computer's."""
     keystore: RelativePath | None = None
     """A ROS 2 keystore with the enclave /rohil, to authenticate and encrypt that link."""
-    device: Annotated[str | None, AnyCase] = Field(None, pattern=r"^(cpu|cuda(:\d{1,2})?)$")
+    device: Annotated[str, AfterValidator(_as_device), AnyCase] | None = None
     """Where the learner computes: cpu, cuda or cuda:N. Default: cuda if there is one."""
 
 

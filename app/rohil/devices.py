@@ -93,7 +93,7 @@ def open_workcell(
                 world.arm, {}, _Paced(world, task.period_s) if setup.attended else world, frame, scene=world
             )
             if setup.teleop == "scripted":
-                teleop = ScriptedTeleop(world, ScriptedOperator(task, setup.seed))
+                teleop = ScriptedTeleop(world, ScriptedOperator(task, setup.seed, frame))
         views = {name: CroppedCamera(cameras[name], view) for name, view in task.cameras.items()}
         if setup.attended:
             from rohil_workcell.drivers.station import Station, StationTeleop

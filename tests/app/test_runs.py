@@ -40,6 +40,7 @@ def run(trained, tmp_path, monkeypatch):
     [
         ("robt:=sim", "unknown key 'robt' (did you mean robot?); valid: address, peer, keystore, device, robot, sim"),
         ("robot:=simm", "robot is 'simm'; it should be 'sim' or 'real'"),
+        ("device:=gpu", "device: 'gpu' should be cpu, cuda or cuda:N"),
         ("steps=5", "not of the form name:=value"),
         ("steps:=-1", "steps is -1"),
         ("seed:=1 seed:=2", "seed is given twice"),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from rigs.cli import result_of, usb_task
+from rigs.cli import invoke, result_of, rohil, usb_task
 from rohil import guiding, labelling
 from rohil.arguments import parse_arguments
 from rohil.devices import open_workcell
@@ -45,6 +45,19 @@ def test_task_new_needs_no_camera(tmp_path, monkeypatch):
     setup = make_setup(parse_arguments(["teleop:=keyboard"]), guiding.blank_task("blind", [], "usb_insertion"))
     assert guiding.new_task(setup, tmp_path / "blind.yaml")["preview"] is None
     assert load_task(tmp_path / "blind.yaml").reward.goal.position_m == (0, 0, 0.1)
+
+
+def test_task_check_prints_a_file_to_start_from(tmp_path):
+    (tmp_path / "mine.yaml").write_text(rohil("task", "check", "table_wiping").stdout)
+    assert load_task(tmp_path / "mine.yaml") == load_task("table_wiping")
+
+
+def test_task_check_refuses_an_unknown_scene_and_needs_none(tmp_path):
+    write_yaml(tmp_path / "t.yaml", usb_task(scene="usb_insertoin"))
+    with pytest.raises(InputError, match="did you mean usb_insertion"):
+        invoke("task", "check", tmp_path / "t.yaml")
+    write_yaml(tmp_path / "t.yaml", usb_task(scene=None))
+    assert "scene" not in invoke("task", "check", tmp_path / "t.yaml")
 
 
 def test_task_check_previews_the_crop(tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rigs.cell import simulated_workcell
+from rigs.docs import blocks
 from rohil_policies.hil.rollout import rollout
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_sim.scenes import SCENES, breaker, wiping
@@ -42,6 +43,15 @@ def test_the_operator_does_each_task_and_the_reset_comes_free_unaided(name, capl
     assert all(episode.succeeded and 15 < len(episode) < 90 for episode in episodes)
     assert "frees the tool" not in caplog.text
     env.reset()
+    assert not env.cell.scene.succeeded()
+
+
+@pytest.mark.parametrize("role", ["demonstrate", "supervise"])
+def test_the_operator_teaches_the_documented_task_its_own_goal(role, tmp_path):
+    (tmp_path / "park.yaml").write_text(*blocks("tasks.md", "yaml"))
+    task = load_task(tmp_path / "park.yaml").model_copy(update={"cameras": {}, "episode_steps": 200})
+    env = WorkcellEnv(task, simulated_workcell(task, "scripted"))
+    assert all(rollout(env, lambda _: np.zeros(6), role, seed).succeeded for seed in range(3))
     assert not env.cell.scene.succeeded()
 
 

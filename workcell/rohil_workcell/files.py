@@ -148,12 +148,16 @@ def read_json(path: Path, max_bytes: int = MAX_JSON_BYTES) -> Any:
         raise InputError(f"{path}: not JSON of at most {max_bytes // 1024} kB") from None
 
 
-def write_yaml(path: Path, content: BaseModel) -> None:
+def as_yaml(content: BaseModel) -> str:
     yaml = YAML(typ="safe", pure=True)
     yaml.representer.sort_base_mapping_type_on_output = False
-    text = io.BytesIO()
+    text = io.StringIO()
     yaml.dump(content.model_dump(mode="json", by_alias=True, exclude_none=True), text)
-    write_atomically(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_yaml(path: Path, content: BaseModel) -> None:
+    write_atomically(path, as_yaml(content).encode())
 
 
 def update_yaml(path: Path, key: str, content: BaseModel) -> None:

@@ -67,12 +67,14 @@ def check(
     robot: Robot = "sim",
     as_json: AsJson = False,
 ) -> None:
-    """Check a task file, and show it with every default filled in. Nothing moves.
+    """Check a task file, and print it as YAML with every default filled in. Nothing moves.
 
     Example: rohil task check usb_insertion --preview crops.png
     """
     from rohil.plan import Setup, check_devices
+    from rohil_sim.scenes import scene_for
     from rohil_workcell.bench import load_bench
+    from rohil_workcell.files import as_yaml
     from rohil_workcell.task import load_task
 
     given = arguments(bench=bench, robot=robot)
@@ -81,10 +83,15 @@ def check(
     )
     if bench or preview:
         check_devices(setup, bench)
+    elif setup.robot == "sim" and setup.task.scene:  # With none it is a task for a robot, which is no mistake.
+        scene_for(setup.task)
     if preview and setup.task.cameras:
         from rohil.devices import open_cameras
         from rohil.pictures import crop_previews, first_pictures, write_picture
 
         with open_cameras(setup) as cameras:
             write_picture(preview, [crop_previews(setup.task, first_pictures(cameras))])
-    print_result(setup.task.model_dump(mode="json", exclude_none=True), as_json)
+    if as_json:
+        print_result(setup.task.model_dump(mode="json", exclude_none=True), as_json)
+    else:
+        print(as_yaml(setup.task), end="")

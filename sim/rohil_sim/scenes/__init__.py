@@ -17,7 +17,8 @@ SCENES = {
 
 
 def scene_for(task: Task) -> BenchScene:
+    if task.scene is None:
+        raise InputError(f"task {task.name}: scene is missing; the simulator needs one of {', '.join(SCENES)}")
     if task.scene not in SCENES:
-        cause = unknown("scene", task.scene, SCENES) if task.scene else "scene is missing"
-        raise InputError(f"task {task.name}: {cause}; the simulator needs one")
+        raise InputError(f"task {task.name}: {unknown('scene', task.scene, SCENES)}")
     return SCENES[task.scene]

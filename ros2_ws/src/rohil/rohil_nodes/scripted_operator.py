@@ -13,7 +13,8 @@ REPEAT_S = 0.02
 
 def main(process: Process) -> None:
     setup, node = process.setup, process.node
-    operator, joy = ScriptedOperator(setup.task, setup.seed), topics.JOY.publisher(node)
+    operator = ScriptedOperator(setup.task, setup.seed, setup.bench.task_frame.pose)
+    joy = topics.JOY.publisher(node)
     cue, sight = topics.Latest(node, topics.CUE), topics.Latest(node, topics.SIGHT)
     response = OperatorInput()
     if not setup.stepped:
