@@ -2,7 +2,7 @@
 
     OMP_NUM_THREADS=1 python benchmarks/components.py test
 
-`tuning` and `test` are generated, from patterns and objects that training never had. `free` and `free-tuning` are the
+`test` is generated, from patterns and objects that training never had. `free` and `free-tuning` are the
 commands of benchmarks/retrieval.py, which were written one by one, with typos, for the built-in scenes.
 """
 
@@ -26,10 +26,10 @@ from rohil_workcell.errors import InputError
 FREE = {"free": "held_out.csv", "free-tuning": "tuning.csv"}
 
 
-def cases(commands: str, count: int) -> list[tuple]:
+def cases(commands: str, count: int, seed: int) -> list[tuple]:
     """Each text with its scene and its components."""
     if commands not in FREE:
-        return [(text, scene, bind(clauses, scene)) for text, clauses, scene in examples(commands, count)]
+        return [(text, scene, bind(clauses, scene)) for text, clauses, scene in examples(commands, count, seed)]
     with (Path(__file__).parent / "commands" / FREE[commands]).open() as file:
         rows = [row for row in csv.DictReader(file) if row["scene"] in DEFAULT_KITS or not row["steps"]]
     jobs = {}
@@ -41,9 +41,11 @@ def cases(commands: str, count: int) -> list[tuple]:
     return [(text, BUILT_IN, components_in(job) if job else []) for text, job in jobs.items()]
 
 
-def main(commands: str, count: int = 500, adapter: Path | None = None, show_misses: bool = False) -> None:
+def main(
+    commands: str, count: int = 500, seed: int = 0, adapter: Path | None = None, show_misses: bool = False
+) -> None:
     reader, tally, seconds = Reader(adapter), Counter(), []
-    for text, scene, expected in cases(commands, count):
+    for text, scene, expected in cases(commands, count, seed):
         started, refusal = time.perf_counter(), ""
         try:
             found = reader.components(text, scene)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rigs.cli import result_of
 from rohil.rewards.scenes import BUILT_IN
 from rohil_policies.rewards.commands import SHARES, examples, training_patterns
-from rohil_policies.rewards.components import STEPS, Clause, Pair, bind, check_none_left_out, words_of
+from rohil_policies.rewards.components import STEPS, Clause, Pair, bind, check_none_left_out, splits_a_name, words_of
 from rohil_policies.rewards.reader import SHIPPED_ADAPTER, Reader
 from rohil_workcell.errors import InputError
 
@@ -118,6 +118,15 @@ def test_a_numeral_counts_and_no_part_is_left_out(reader):
     two_of_them = bind([Clause(name, "", "place", "place") for name in ("spur gear", "bevel gear")], GEARS)
     with pytest.raises(InputError, match="names the battery, but no step for it"):
         check_none_left_out(three_kinds, two_of_them, GEARS)
+
+
+def test_a_name_is_never_cut_short(reader):
+    words = words_of("put the spur gears on the gear shaft")
+    assert [at for at in range(len(words) + 1) if splits_a_name(words, at, GEARS)] == [3]
+    scene = [Pair("knob", "screw", "cupboard front")]
+    assert (
+        shown(reader.components("move the knob to the short cupboard front", scene)) == "place: knob → cupboard_front"
+    )
 
 
 @settings(max_examples=5)

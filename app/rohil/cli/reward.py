@@ -94,10 +94,10 @@ def train(
     if out.exists():
         raise InputError(f"{out}: it exists; name a new folder")
     from rohil.progress import stages
-    from rohil_policies.rewards.commands import examples, write_examples
+    from rohil_policies.rewards.commands import lessons, write_examples
     from rohil_policies.rewards.tuning import fine_tune
 
-    write_examples(out / "commands.jsonl", generated := examples("training", commands, seed))
+    write_examples(out / "commands.jsonl", generated := lessons(commands, seed))
     with stages() as show:
         loss = fine_tune(generated, out, seed, show)
     print_result({"adapter": str(out), "commands": commands, "loss": loss}, as_json)

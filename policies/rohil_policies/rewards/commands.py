@@ -19,7 +19,8 @@ Item = TypeVar("Item")
 SHARES: dict[Split, tuple[int, ...]] = {"training": (0, 1, 3), "tuning": (2,), "test": (4,)}
 """Which of every five patterns and objects, after one fixed shuffle."""
 NUMBERS = {"the": "all", "all the": "all", "all of the": "all", "both": "two", "two": "two", "three": "three"}
-COPIES, TYPO_SHARE = 3, 0.08
+COPIES, TYPO_SHARE, STRAY_SHARE = 3, 0.08, 0.6
+TUNING_SHARE = 0.25
 
 
 class Example(NamedTuple):
@@ -36,6 +37,12 @@ def examples(split: Split, count: int, seed: int = 0) -> list[Example]:
         example = writer.example()
         found[example.text] = example
     return list(found.values())
+
+
+def lessons(count: int, seed: int) -> list[Example]:
+    """What an adapter is trained on: every split but `test`."""
+    from_tuning = int(TUNING_SHARE * count)
+    return examples("training", count - from_tuning, seed) + examples("tuning", from_tuning, seed)
 
 
 def write_examples(path: Path, generated: Sequence[Example]) -> None:
@@ -128,10 +135,18 @@ class _Writer:
     def _scene(self) -> list[Pair]:
         """Three pairs, in whose names no word comes twice."""
         while True:
-            scene = self._rng.sample(self._pairs, 3)
+            scene = [self._renamed(pair) for pair in self._rng.sample(self._pairs, 3)]
             words = words_of(" ".join(f"{pair.part} {pair.fixture}" for pair in scene))
             if len(words) == len(set(words)):
                 return scene
+
+    def _renamed(self, pair: Pair) -> Pair:
+        rng = self._rng
+        if not self._for_training or rng.random() > STRAY_SHARE:
+            return pair
+        names, qualifiers = (_wording()[kind].split(", ") for kind in ("stray_names", "stray_qualifiers"))
+        part, fixture = (f"{rng.choice(qualifiers)} " * (rng.random() < 0.35) + rng.choice(names) for _ in range(2))
+        return pair._replace(part=part, fixture=fixture)
 
     def _about(
         self, pair: Pair, most_steps: int = 3, finished: bool = False, single: bool = False

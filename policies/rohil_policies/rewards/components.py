@@ -81,6 +81,16 @@ def words_of(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
+def splits_a_name(words: Sequence[str], at: int, scene: Sequence[Pair]) -> bool:
+    """Whether one of the scene's names is written across the gap before `words[at]`."""
+    names = (words_of(form) for pair in scene for name in (pair.part, pair.fixture) for form in (name, plural(name)))
+    return any(
+        list(words[at - cut : at - cut + len(name)]) == name
+        for name in names
+        for cut in range(1, min(len(name), at + 1))
+    )
+
+
 def _index(step: str, pair: Pair) -> int:
     if step != "assemble" and step not in pair.actions:
         raise InputError(f"the scene's {pair.part} takes {', '.join(pair.actions)}, and not {step}")

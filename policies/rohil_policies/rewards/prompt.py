@@ -9,14 +9,15 @@ from rohil_policies.language.operations import Function
 from rohil_policies.rewards.candidates import Author, Candidate
 from rohil_policies.rewards.components import Component
 
-SYSTEM = "You write reward functions with which a robot arm learns by reinforcement. Answer with one Python code block."
+SYSTEM = "You write reward functions with which a robot arm learns by reinforcement. Answer with one Python block only."
 FORM = """\
-Write a function of this form. The reward of a step is the sum of the terms.
+The reward of a step is the sum of named terms. This one is for another task, that of moving the hand to a point:
 ```python
 def reward():
-    distance = norm(first_position - second_position)
-    return {"name of a term": change(-10 * distance), "name of another": -0.01 * norm(move)}
+    distance = norm(finger - vector(0, 0, 0.2))
+    return {"approach": change(-10 * distance), "effort": -0.01 * norm(move)}
 ```
+Write one of that form for your task.
 Pay for progress with change(x), since an episode ends on success and a steady income would teach the arm to linger.
 A whole stage should be worth 1 to 5. Success adds 2 by itself."""
 STAGED = "Write terms for each of these components, in order. A later one must pay only once the earlier are done."

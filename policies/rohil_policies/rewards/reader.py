@@ -19,6 +19,7 @@ from rohil_policies.rewards.components import (
     Pair,
     bind,
     check_none_left_out,
+    splits_a_name,
     words_of,
 )
 from rohil_workcell.errors import InputError
@@ -76,14 +77,15 @@ class Reader:
             raise InputError(f"{adapter}: the adapter is damaged: {str(error)[:200]}") from None
 
     def components(self, text: str, scene: Sequence[Pair]) -> list[Component]:
-        if not (clauses := list(self.clauses(text))):
+        if not (clauses := list(self.clauses(text, scene))):
             raise InputError("the command asks for no picking, placing, screwing or inserting")
         check_none_left_out(text, components := bind(clauses, scene), scene)
         return components
 
-    def clauses(self, text: str) -> Iterator[Clause]:
+    def clauses(self, text: str, scene: Sequence[Pair] = ()) -> Iterator[Clause]:
         words = checked_words(text)
-        spans = (words[at : at + length] for at in range(len(words)) for length in range(1, MAX_NAME_WORDS + 1))
+        ends = (end for end in range(1, len(words) + 1) if not splits_a_name(words, end, scene))
+        spans = (words[start:end] for end in ends for start in range(max(end - MAX_NAME_WORDS, 0), end))
         names = {f" {' '.join(span)},": " ".join(span) for span in spans} | {NOTHING: ""}
         answer = _Answer(self._model, self._tokenizer, prompt_of(text))
         for _ in range(MAX_CLAUSES):

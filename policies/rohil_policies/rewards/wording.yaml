@@ -26,6 +26,22 @@ pairs: # split
     coil/core, pad/caliper, keycap/switch, idler/tensioner, hood/chassis, plate/pillar, roller/trunnion, spool/holder,
     propeller/nacelle, shield/board, thrust washer/kingpin, ratchet/winch, collar/column, dial/encoder, grille/vent,
     sun gear/input shaft, damper/strut, membrane/diffuser, label/carton
+# For training alone: any of these may be any part or fixture, so that the verbs decide, and not what a name suggests.
+stray_names: >-
+  abutment, actuator, adapter, ampoule, anode, anvil, armature, baffle, ballast, bellows, billet, bobbin, bollard,
+  bonnet, boom, buckle, buffer, bumper, bung, burner, buzzer, capacitor, capsule, carburettor, carriage, cathode,
+  chamber, channel, choke, cleat, clutch, cradle, crystal, cuff, cup, cushion, deflector, detent, diode, dipstick,
+  dish, dolly, dome, duct, dynamo, electrode, eyelet, fastener, fender, flap, float, follower, funnel, gimbal, girder,
+  governor, grate, hammer, harness, hatch, hook, hopper, horn, inductor, insulator, jaw, joint, keel, knuckle, ladle,
+  latch, ledge, liner, link, louvre, mast, mirror, mount, needle, oscillator, paddle, pawl, pedestal, pellet,
+  pendulum, pestle, pipette, plinth, prism, puck, quill, ramp, receiver, resistor, retainer, rib, rocker, rudder,
+  saddle, scraper, shackle, sheath, shell, shoe, shroud, shutter, sieve, siphon, skid, slider, snubber, solenoid,
+  speaker, spigot, spoke, stanchion, staple, stirrup, strainer, strap, swivel, tab, tang, tappet, thimble, thruster,
+  toggle, transistor, trigger, turbine, turret, vane, vial, vice, wafer, wand, wick, widget, yoke, zipper, bead,
+  brick, candle, coin, crayon, domino, marble, straw, token, tile, vase, whistle
+stray_qualifiers: >-
+  air, alloy, angle, ball, brake, cross, dust, edge, face, flat, fuel, guard, heater, jet, limit, main, pilot,
+  pressure, quick, safety, servo, side, snap, steam, taper, timing, top, water
 steps: # split
   pick:
     - pick up P
