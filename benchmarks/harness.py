@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 
@@ -20,14 +21,16 @@ def rohil(*words: object) -> dict:
     """The command's result, with its wall and processor time and the sum of its processes' peak memory."""
     started, used, peaks_kb = time.monotonic(), sum(os.times()[2:4]), {}
     command = [sys.executable, "-m", "rohil", *map(str, words), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with TemporaryFile() as answer, subprocess.Popen(command, stdout=answer) as process:
         while process.poll() is None:
             with suppress(OSError, TypeError):  # A process may end while it is being read.
                 children = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
                 for pid in (process.pid, *children):
                     peaks_kb[pid] = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-            time.sleep(0.1)
-        output = process.stdout.read()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.1)
+        answer.seek(0)
+        output = answer.read()
     if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
     cost = {"wall_seconds": round(time.monotonic() - started, 1), "peak_gb": round(sum(peaks_kb.values()) / 1e6, 2)}

@@ -3,7 +3,7 @@
     python benchmarks/latency.py runs/demo
 
 The large run has 100,000 steps and three cameras, and the large Skill Space 1,000 skills. Cold is the first call on
-that input, before rohil has cached anything of it. Commands that train have benchmarks of their own.
+that input, with the features that teaching has cached. Commands that train have benchmarks of their own.
 """
 
 import shutil

@@ -2,6 +2,7 @@
 
 Usage: .venv/bin/python benchmarks/lerobot_speed.py LEROBOT_PYTHON
 Its ResNet-10 has random weights here, and its actor's normalisation is left out. Both learn from noise.
+Each has its own networks: ours is the `default` recipe, whose trunk runs once a frame and never in an update.
 """
 
 import json

@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
 from statistics import fmean, median
 from typing import Literal
 
@@ -89,7 +90,7 @@ def check(env, world, policy: Policy, seed: int) -> dict:
 @app.command()
 def run(entrant: Entrant, task: str, seed: int, limit: int = 6000, device: str = "cpu") -> None:
     """One run, to at most `limit` online steps. Each check is written as it comes. Its own time is not counted."""
-    path = RUNS / "race" / f"{task}-{entrant}-{seed}"
+    path = RUNS / "race" / f"{task}-{entrant}-{device}-{seed}"
     shutil.rmtree(path, ignore_errors=True)
     plan = make_plan(Arguments(task=task, run=path, seed=seed, recipe="hil-serl" if entrant == "hil-serl" else None))
     folder, layout, world, checks = RunFolder(path), layout_of(plan.task), build_world(plan), []
@@ -119,8 +120,9 @@ def run(entrant: Entrant, task: str, seed: int, limit: int = 6000, device: str =
             }
             checks.append(spent | check(judges_env, judging, policy, 1000 * seed + len(checks)))
             uncounted += time.process_time() - started
-            path.with_suffix(".json").write_text(json.dumps(own | {"checks": checks}))
-            if outcome(checks)["steady"] or (tally.steps >= limit and not checks[-1]["passed"]):
+            finished = outcome(checks)["steady"] or (tally.steps >= limit and not checks[-1]["passed"])
+            path.with_suffix(".json").write_text(json.dumps(own | {"checks": checks, "finished": finished}))
+            if finished:
                 raise Finished
 
         with suppress(Finished):
@@ -140,14 +142,12 @@ def outcome(checks: list[dict]) -> dict:
 def table() -> None:
     """The median and the range over the seeds."""
     runs = [json.loads(path.read_text()) for path in sorted((RUNS / "race").glob("*.json"))]
-    for (task, entrant), group in groupby(runs, lambda it: (it["task"], it["entrant"])):
+    for name, group in groupby((it for it in runs if it["finished"]), itemgetter("task", "entrant", "device")):
         seeds = [each | outcome(each["checks"]) for each in group]
         keys = ("steps", "operator_steps", "cpu_seconds", "seconds", "demonstration_seconds", "demonstration_steps")
         values = {key: [each[key] for each in seeds if each[key] is not None] for key in keys}
         figures = {key: [median(found), min(found), max(found)] for key, found in values.items() if found}
-        report(
-            "race", task=task, entrant=entrant, seeds=len(seeds), steady=sum(it["steady"] for it in seeds), **figures
-        )
+        report("race", of=name, seeds=len(seeds), steady=sum(it["steady"] for it in seeds), **figures)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """An update is some hundred tiny kernels. A GPU records them once, as a CUDA graph, and then launches them as one."""
 
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -37,6 +38,7 @@ class Launcher:
         self._steps[phase] += 1
         with torch.cuda.device(self._device):
             if self._steps[phase] <= WARM_UP_STEPS:  # Adam's moments and cuBLAS's workspaces are made in these.
+                warnings.filterwarnings("ignore", "This instance was constructed with capturable=True")
                 return step(batch, self._on_device(rates))
             if phase not in self._recordings:
                 self._recordings[phase] = self._record(step, batch, rates)

@@ -45,7 +45,6 @@ class Recipe(Section):
     """On the demonstrations, before the first step."""
     imitation_weight: float = 0
     """Pulls the actor, and the encoder, towards what the operator did."""
-    imitation_tolerance: float | None = None
     grip_imitation_weight: float = 0
     """The same for the grip. Without it, one step in fifty is too rare for its critic to find."""
     outcome_weight: float = 0

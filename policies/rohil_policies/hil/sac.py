@@ -143,9 +143,7 @@ class Sac(Trainer[Agent]):
             "temperature": temperature * excess_entropy,
         }
         if recipe.imitation_weight:
-            losses["imitation"] = recipe.imitation_weight * imitation_loss(
-                agent.actor(embedding)[0], batch, recipe.imitation_tolerance
-            )
+            losses["imitation"] = recipe.imitation_weight * imitation_loss(agent.actor(embedding)[0], batch)
         if recipe.grip_imitation_weight and agent.grip_critic:
             logits = agent.grip_critic(embedding) / GRIP_MARGIN
             losses["grip_imitation"] = recipe.grip_imitation_weight * grip_loss(
@@ -173,9 +171,8 @@ def bellman_loss(values: Tensor, reward: Tensor, discount: Tensor, next_value: T
     return F.mse_loss(values, (reward + discount * next_value)[:, None].expand_as(values))
 
 
-def imitation_loss(mean: Tensor, batch: Batch, tolerance: float | None = None) -> Tensor:
-    squared = (mean.tanh() - batch.action[:, : mean.shape[1]]).square().sum(dim=1)
-    return mean_where(batch.imitate, squared if tolerance is None else tolerance**2 * (squared / tolerance**2).log1p())
+def imitation_loss(mean: Tensor, batch: Batch) -> Tensor:
+    return mean_where(batch.imitate, (mean.tanh() - batch.action[:, : mean.shape[1]]).square().sum(dim=1))
 
 
 def grip_loss(logits: Tensor, grip: Tensor, imitate: Tensor) -> Tensor:
