@@ -48,7 +48,7 @@ def against_written(names: list[str], limit: int = 400_000) -> None:
 @app.command()
 def plot(sweep: Path = Path("runs/sweeps/rewards"), out: Path = Path("docs/reward-rounds.png")) -> None:
     """The paper's comparison, from the folder of benchmarks/sweeps/rewards.yaml."""
-    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    figure = Figure(figsize=(8, 4.5), layout="constrained")
     for name, (upper, lower) in zip(SKILLS, figure.subplots(2, 2, sharex=True, sharey=True).T, strict=True):
         for writer, label in WRITERS.items():
             files = sorted((sweep / "writers" / f"{name}-{writer}").glob("round-*.json"))
