@@ -1,10 +1,7 @@
 """Where there is no GPU, torch's `meta` device stands for one: it computes nothing, but refuses tensors of the CPU."""
 
-import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -100,14 +97,6 @@ WITH_GPU = os.environ | {"CUDA_VISIBLE_DEVICES": os.environ["ROHIL_TEST_GPUS"]}
 
 def on_gpu(*words):
     return result_of(*words, "--device", "cuda", env=WITH_GPU)
-
-
-@needs_gpu
-def test_recorded_updates_are_the_plain_ones():
-    script = Path(__file__).parents[1] / "rigs" / "gpu_updates.py"
-    done = subprocess.run([sys.executable, "-P", script], env=WITH_GPU, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert max(json.loads(done.stdout).values()) < 0.01, done.stdout
 
 
 @needs_gpu

@@ -5,7 +5,6 @@ import torch
 from torch import Tensor, nn
 
 from rohil_policies.hil.features import Layout
-from rohil_policies.hil.launching import Rates
 from rohil_policies.hil.networks import GRIPS, Encoder, mlp
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch, Replay
@@ -63,5 +62,7 @@ class Clone(Imitator):
 
 
 class Cloning(Trainer[Imitator]):
-    def losses(self, batch: Batch, rates: Rates) -> Losses:
-        return self.agent.losses(batch)
+    def update(self, batch: Batch) -> Losses:
+        losses = self.agent.losses(batch)
+        self._descend(torch.stack(list(losses.values())).sum())
+        return losses

@@ -1,7 +1,5 @@
 """IBRL (Hu et al. 2024): the one SAC update, with a frozen clone that proposes actions beside the actor."""
 
-from collections.abc import Hashable
-
 import torch
 from torch import Tensor
 
@@ -52,16 +50,10 @@ class Ibrl(Sac):
         return losses
 
     def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
-        cloning = self.agent.clone.losses(batch) if self._is_cloning() else {}
+        cloning = self.agent.clone.losses(batch) if self.updates < self._recipe.pretraining_updates else {}
         return super().critic_losses(batch, embedding) | {f"clone_{name}": loss for name, loss in cloning.items()}
 
     def next_value(self, batch: Batch, following: Tensor, action: Tensor) -> Tensor:
         """The bootstrap proposal."""
         cloned = self.agent.cloned_motion(batch.next_state, batch.next_pixels)
         return torch.maximum(super().next_value(batch, following, action), super().next_value(batch, following, cloned))
-
-    def _is_cloning(self) -> bool:
-        return self.updates < self._recipe.pretraining_updates
-
-    def _phase(self) -> Hashable:
-        return super()._phase(), self._is_cloning()

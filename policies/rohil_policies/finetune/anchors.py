@@ -13,7 +13,6 @@ from rohil_policies.data.tensors import Arrays
 from rohil_policies.finetune.irr import AnchoredBatch
 from rohil_policies.finetune.settings import Finetuning
 from rohil_policies.hil.features import Layout
-from rohil_policies.hil.launching import Rates
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
 from rohil_policies.hil.sac import GRIP_MARGIN, Losses, Sac, tensors_of
@@ -31,8 +30,7 @@ def mean_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
 
 
 def kl_anchor(policy: Gaussian, frozen: Gaussian) -> Tensor:
-    # Checking the arguments would wait for the GPU.
-    return kl_divergence(Normal(*frozen, validate_args=False), Normal(*policy, validate_args=False)).sum(dim=1).mean()
+    return kl_divergence(Normal(*frozen), Normal(*policy)).sum(dim=1).mean()
 
 
 def grip_anchor(values: Tensor, frozen: Tensor) -> Tensor:
@@ -55,19 +53,11 @@ class AnchoredSac(Sac):
             network.load_state_dict(tensors_of(source_weights))
         self._settings, self._frozen = settings, deepcopy(self.target)
         self._frozen_embedding = torch.empty(0)
-        self._share: float | Tensor = 1.0
-
-    def losses(self, batch: Batch, rates: Rates) -> Losses:
-        self._share = rates["anchors"]
-        return super().losses(batch, rates)
-
-    def _rates(self) -> dict[str, float]:
-        return super()._rates() | {"anchors": anchor_share(self._settings, self.updates)}
 
     def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
         seen = cast("AnchoredBatch", batch).anchor_pixels
         frozen = self._frozen_embedding = self._frozen.encoder(batch.state[-len(seen) :], seen)
-        weight = self._settings.feature_anchor * self._share
+        weight = self._settings.feature_anchor * anchor_share(self._settings, self.updates)
         anchor = feature_anchor(embedding[-len(frozen) :], frozen)
         return super().critic_losses(batch, embedding) | {"feature_anchor": weight * anchor}
 
@@ -75,7 +65,7 @@ class AnchoredSac(Sac):
         settings, frozen = self._settings, self._frozen_embedding
         distance = mean_anchor if settings.action_distance == "mean" else kl_anchor
         anchor = distance(self.agent.actor(embedding[-len(frozen) :].detach()), self._frozen.actor(frozen))
-        weight = settings.action_anchor * self._share
+        weight = settings.action_anchor * anchor_share(settings, self.updates)
         losses = {"action_anchor": weight * anchor}
         if self.agent.grip_critic and self._frozen.grip_critic:
             values, wanted = self.agent.grip_critic(embedding[-len(frozen) :]), self._frozen.grip_critic(frozen)

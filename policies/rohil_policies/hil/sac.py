@@ -1,7 +1,5 @@
 """The one SAC update. Every recipe with a critic is this update with other settings."""
 
-import math
-from collections.abc import Hashable
 from copy import deepcopy
 from typing import Generic, TypeVar
 
@@ -12,7 +10,6 @@ from torch.nn import functional as F
 from rohil_policies.compute import CPU
 from rohil_policies.data.tensors import Arrays, nest, unnest
 from rohil_policies.hil.features import Layout
-from rohil_policies.hil.launching import Launcher, Losses, Rates
 from rohil_policies.hil.networks import GRIPS, OUTCOME_SCALES, Agent, squashed_sample
 from rohil_policies.hil.recipes import Recipe
 from rohil_policies.hil.replay import Batch
@@ -20,6 +17,7 @@ from rohil_policies.hil.replay import Batch
 GRIP_MARGIN = 0.02
 """The difference between two grips' values that counts as clear. It is the penalty for gripping."""
 
+Losses = dict[str, Tensor]
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -30,44 +28,23 @@ class Trainer(Generic[Network]):
         self._recipe, self.agent = recipe, agent.to(device)
         self.average = deepcopy(agent).requires_grad_(False).eval()
         self._parameters, self._averaged = list(agent.parameters()), list(self.average.parameters())
-        self._device, self._launch = device, Launcher(device)
-        self._optimizer = torch.optim.Adam(
-            self._parameters, recipe.learning_rate, fused=True, capturable=device.type == "cuda"
-        )
+        self._optimizer = torch.optim.Adam(self._parameters, recipe.learning_rate, fused=True)
         self.updates = 0
 
-    def update(self, batch: Batch) -> Losses:
-        losses = self._launch(self._descend, self._phase(), batch, self._rates())
-        self.updates += 1
-        return losses
-
-    def losses(self, batch: Batch, rates: Rates) -> Losses:
-        raise NotImplementedError
-
-    def _phase(self) -> Hashable:
-        """Whatever decides which losses this update has."""
-        return None
-
-    def _rates(self) -> dict[str, float]:
+    def _descend(self, loss: Tensor) -> None:
         recipe = self._recipe
-        return {
-            "learning": recipe.learning_rate / (1 + self.updates / (recipe.halving_updates or math.inf)),
-            # The average forgets its random start quickly.
-            "average": max(recipe.average_tau, min(1, 10 / (self.updates + 1))),
-        }
-
-    def _descend(self, batch: Batch, rates: Rates) -> Losses:
-        losses = self.losses(batch, rates)
-        self._optimizer.param_groups[0]["lr"] = rates["learning"]
+        if recipe.halving_updates:
+            self._optimizer.param_groups[0]["lr"] = recipe.learning_rate / (1 + self.updates / recipe.halving_updates)
         self._optimizer.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
+        loss.backward()
         self._optimizer.step()
-        self._follow(self._averaged, rates["average"])
-        return {name: loss.detach() for name, loss in losses.items()}
+        self.updates += 1
+        # The average forgets its random start quickly.
+        self._follow(self._averaged, max(recipe.average_tau, min(1, 10 / self.updates)))
 
     @torch.no_grad()
-    def _follow(self, followers: list[nn.Parameter], rate: float | Tensor) -> None:
-        torch._foreach_lerp_(followers, self._parameters, [rate] * len(followers))  # type: ignore[arg-type,list-item]
+    def _follow(self, followers: list[nn.Parameter], rate: float) -> None:
+        torch._foreach_lerp_(followers, self._parameters, rate)  # type: ignore[arg-type]
 
     def to_arrays(self) -> Arrays:
         arrays = {"updates": torch.tensor(self.updates).numpy()}
@@ -78,7 +55,7 @@ class Trainer(Generic[Network]):
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
-        self.updates, self._launch = int(arrays["updates"]), Launcher(self._device)
+        self.updates = int(arrays["updates"])
         for name, network in self._networks().items():
             network.load_state_dict(tensors_of(unnest(name, arrays)))
         moments = {index: tensors_of(unnest(f"adam/{index}", arrays)) for index in range(len(self._parameters))}
@@ -99,14 +76,15 @@ class Sac(Trainer[Agent]):
         self.target = deepcopy(self.average)
         self._targeted = list(self.target.parameters())
 
-    def losses(self, batch: Batch, rates: Rates) -> Losses:
+    def update(self, batch: Batch) -> Losses:
         recipe = self._recipe
         embedding = self.agent.encoder(batch.state, batch.pixels)
         losses = self.critic_losses(batch, embedding)
-        if self._is_actors_turn():
+        if self.updates % recipe.critic_updates_per_actor_update == 0:
             losses |= self.actor_losses(batch, embedding)
         if recipe.outcome_weight:
             losses["outcome"] = recipe.outcome_weight * outcome_loss(self.agent.encoder.outcome_in(embedding), batch)
+        self._descend(torch.stack(list(losses.values())).sum())
         return losses
 
     def critic_losses(self, batch: Batch, embedding: Tensor) -> Losses:
@@ -151,16 +129,9 @@ class Sac(Trainer[Agent]):
             )
         return losses
 
-    def _is_actors_turn(self) -> bool:
-        return self.updates % self._recipe.critic_updates_per_actor_update == 0
-
-    def _phase(self) -> Hashable:
-        return self._is_actors_turn()
-
-    def _descend(self, batch: Batch, rates: Rates) -> Losses:
-        losses = super()._descend(batch, rates)
+    def _descend(self, loss: Tensor) -> None:
+        super()._descend(loss)
         self._follow(self._targeted, self._recipe.target_tau)
-        return losses
 
     def _networks(self) -> dict[str, nn.Module]:
         return super()._networks() | {"target": self.target}
