@@ -2,7 +2,7 @@
 
 import math
 import re
-from contextlib import closing
+from contextlib import closing, suppress
 
 import numpy as np
 import pytest
@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from rigs.browser import chromium
 from rigs.cli import ROHIL
-from rigs.graph import DOMAIN, Launch, screen
+from rigs.graph import DOMAIN, Launch, screen, wait_for
 from rigs.panda import TOOL, PandaRig
 from rigs.skills import TAUGHT_RUN, Client, add_damaged, add_drifter
 from rohil.policy import load_policy
@@ -192,12 +192,17 @@ def test_on_the_robot_objects_are_touched_and_the_first_run_waits_for_go_and_is_
         environment = desk.environment | {"XDG_STATE_HOME": str(tmp_path)}
         with launched(tmp_path / "log", "run", "nut_pick", *real, environment=environment) as graph:
 
-            def enter_when(asked):
+            def answered(asked):
+                """A second Enter that comes too soon would answer the next question."""
+                desk.keys("key", "Return")
+                with suppress(AssertionError):
+                    return wait_for(lambda: asked not in graph.newest("cue", "text"), 3)
+
+            def enter_when(asked, position):
                 graph.wait_for(lambda: asked in (graph.newest("cue", "text") or ""))
+                graph.wait_for(lambda: math.dist(graph.newest("arm", "position") or (0, 0, 0), position) < 0.002)
                 assert not robot.in_control()
-                graph.wait_for(
-                    lambda: desk.keys("key", "Return", "sleep", "0.5") or asked not in graph.newest("cue", "text")
-                )
+                graph.wait_for(lambda: answered(asked))
 
             graph.listen()
             for asked, position in [
@@ -206,8 +211,8 @@ def test_on_the_robot_objects_are_touched_and_the_first_run_waits_for_go_and_is_
                 ("above", (0.5, 0, 0.1)),
             ]:
                 robot.guide(Pose(np.array(position), TOOL.rotation))
-                enter_when(asked)
-            enter_when("a first run at 1/4 speed: stand clear")
+                enter_when(asked, position)
+            enter_when("a first run at 1/4 speed: stand clear", position)
             graph.wait_for(lambda: robot.tool_pose().position[0] > 0.515 and robot.tool_pose().position[1] < -0.015)
             graph.wait_for(lambda: desk.keys("key", "n", "sleep", "0.3") or graph.process.poll() is not None)
             assert graph.finish() == 0, graph.output
