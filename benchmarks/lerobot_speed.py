@@ -92,3 +92,5 @@ else:
     figures = {"updates_per_s": round(1 / median_seconds(update), 3)}
     stop_training()
     print(json.dumps({"benchmark": sys.argv[1], **figures, "action_ms": round(1000 * median_seconds(act), 2)}))
+    sys.stdout.flush()
+    os._exit(0)  # LeRobot's prefetching thread can abort an ordinary exit.
