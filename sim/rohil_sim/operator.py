@@ -75,8 +75,7 @@ class ScriptedOperator:
         goal = task.reward.goal if task.reward.source == "pose" else None
         self._goal = task_frame @ goal.pose if task_frame and goal else None
         self._line = StraightLine(task.tip, task.reward.tolerance_m)
-        scale = task.action_scale
-        self._full_speed = np.repeat([scale.translation_m, np.radians(scale.rotation_deg)], 3) / task.period_s
+        self._full_speed = task.action_scale.units / task.period_s
         self._rng = np.random.default_rng(seed)
         self._seen: deque[tuple[np.ndarray, np.ndarray]] = deque(maxlen=1 + round(SIGHT_DELAY_S / task.period_s))
         self._miss: np.ndarray | None

@@ -12,7 +12,7 @@ from rohil_policies.hil.actor import Actor
 from rohil_policies.hil.evaluation import Trial, summarise
 from rohil_policies.hil.features import Featurizer, Layout
 from rohil_policies.hil.learner import Learner
-from rohil_policies.hil.networks import squashed_sample
+from rohil_policies.hil.networks import SpatialEmbeddings, squashed_sample
 from rohil_policies.hil.policy import Policy
 from rohil_policies.hil.recipes import RECIPES, Training
 from rohil_policies.hil.replay import Replay, n_step_returns
@@ -119,6 +119,12 @@ def test_in_the_published_recipe_only_the_critic_trains_the_encoder():
     sum(sac.actor_losses(batch, sac.agent.encoder(batch.state, batch.pixels)).values()).backward()
     trained = {name.split(".")[0] for name, weight in sac.agent.named_parameters() if weight.grad is not None}
     assert trained == {"actor", "log_temperature"}
+
+
+def test_spatial_embeddings_weigh_each_channels_cells_in_the_order_that_checkpoints_hold():
+    torch.manual_seed(0)
+    head, grid = SpatialEmbeddings(cells=4, channels=3, count=2), torch.randn(5, 4, 3)
+    torch.testing.assert_close(head(grid), torch.einsum("bpc,cpe->bce", grid, head.weight).flatten(1))
 
 
 def test_the_gripper_penalty_reaches_the_grip_critic():
