@@ -47,11 +47,12 @@ test-packages: packages
 	@$(call apt_install,$(TEST_PACKAGES))
 
 # uv is many times faster than pip, but pip chooses torch: its settings may name a build without CUDA.
+# Without byte-code, each command compiles torch anew: once, or every time where Python may not write it.
 # The messages' build would take this make's --jobs for its own, so it is not shown them.
 $(INSTALLED): pyproject.toml constraints.txt | packages
 	$(if $(filter-out $@,$(wildcard .venv/installed-*)),$(error .venv was made for another ROS: remove it, or use a shell like the one that made it))
 	$(PYTHON) -m venv $(VENV_OPTIONS) .venv
-	$(BIN)/pip install --constraint constraints.txt --no-deps --no-compile torch uv
-	$(BIN)/uv pip install --python .venv --constraint constraints.txt --editable '.[$(EXTRAS)]'
+	$(BIN)/pip install --constraint constraints.txt --no-deps torch uv
+	$(BIN)/uv pip install --python .venv --compile-bytecode --constraint constraints.txt --editable '.[$(EXTRAS)]'
 	MAKEFLAGS= $(BIN)/python -m rohil.prepare
 	touch $@
