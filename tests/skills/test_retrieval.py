@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rohil_policies.downloads import model_folder
 from rohil_policies.skills.card import Skill, write_card
 from rohil_policies.skills.retrieval import Retriever, sbert
 from rohil_policies.skills.retrieval.spelling import GLOSSARY_WORDS
@@ -137,6 +138,14 @@ WORDS = st.sampled_from(sorted(GLOSSARY_WORDS | PHRASE_WORDS)) | st.sampled_from
 def test_no_words_around_a_refusal_make_a_move(shared, before, after):
     assert shared[1].find(" ".join([*before, ". never pick up the nut .", *after])) == []
     shared[1].find(" ".join([*before, "nut", *after]))
+
+
+def test_the_vectors_are_those_of_sentence_transformers():
+    from sentence_transformers import SentenceTransformer
+
+    texts = [*sorted(GLOSSARY_WORDS)[: sbert.BATCH], *BASIC.values(), "", " Écrou 螺母 [SEP] 🔩", "nut, " * 200]
+    reference = SentenceTransformer(str(model_folder(sbert.REPOSITORY, sbert.FILES)), device="cpu")
+    np.testing.assert_allclose(sbert.encode(texts), reference.encode(texts, normalize_embeddings=True), atol=1e-5)
 
 
 def test_vectors_are_read_back_from_disk_and_a_damaged_store_is_replaced(monkeypatch, tmp_path):

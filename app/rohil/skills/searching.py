@@ -6,7 +6,6 @@ from rohil_policies.skills.space import SkillSpace
 
 
 def searcher(space: SkillSpace) -> Search:
-    """Making one takes seconds."""
     retriever = Retriever(space)
 
     def search(text: str) -> Found:

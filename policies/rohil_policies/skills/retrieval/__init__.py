@@ -1,4 +1,4 @@
-"""From a command to the stored skills that carry it out (ITS, section 3.2). docs/skill-space.md has the method."""
+"""From a command to the stored skills that carry it out (ITS, section 3.2). docs/architecture.md has the method."""
 
 from rohil_policies.skills.retrieval.retriever import Match, Retriever
 

@@ -30,7 +30,7 @@ class Match:
 
 
 class Retriever:
-    """Making one loads the model, in seconds. It follows changes to the space, and threads may share it."""
+    """Making one loads the model. It follows changes to the space, and threads may share it."""
 
     def __init__(self, space: SkillSpace) -> None:
         self._space, self._lock = space, threading.Lock()

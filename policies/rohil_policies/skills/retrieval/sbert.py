@@ -4,16 +4,17 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from functools import cache
-from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
+from tokenizers import Tokenizer
 
 from rohil_policies.downloads import model_folder
+from rohil_policies.skills.retrieval.bert import Bert
 
 REPOSITORY = "sentence-transformers/all-MiniLM-L6-v2"
 FILES = ("*.json", "vocab.txt", "model.safetensors")
-DIMENSIONS = 384
+DIMENSIONS, MAX_TOKENS, BATCH = 384, 256, 64
 MAX_RECENT = 2000
 
 
@@ -25,18 +26,23 @@ def english_words() -> frozenset[str]:
 
 
 @cache
-def _model() -> Any:
-    # Importing these takes seconds, which commands that find nothing by text should not pay.
-    from sentence_transformers import SentenceTransformer
-    from transformers.utils.logging import disable_progress_bar
-
-    disable_progress_bar()
-    return SentenceTransformer(str(model_folder(REPOSITORY, FILES)), device="cpu", local_files_only=True)
+def _model() -> tuple[Tokenizer, Bert]:
+    folder = model_folder(REPOSITORY, FILES)
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.enable_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
+    return tokenizer, Bert(folder)
 
 
 def encode(texts: Sequence[str]) -> np.ndarray:
-    """A unit vector for each text."""
-    return _model().encode(list(texts), batch_size=64, normalize_embeddings=True, show_progress_bar=False)
+    """A unit vector for each text: along the mean of its tokens' features."""
+    (tokenizer, bert), sums = _model(), np.empty((len(texts), DIMENSIONS), np.float32)
+    by_length = np.argsort([len(text) for text in texts])  # A batch is padded to its longest.
+    for batch in np.split(by_length, range(BATCH, len(texts), BATCH)):
+        encodings = tokenizer.encode_batch([texts[at] for at in batch])
+        mask = np.array([one.attention_mask for one in encodings], bool)
+        sums[batch] = bert(np.array([one.ids for one in encodings]), mask).sum(1, where=mask[..., None])
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
 
 
 class Vectors:
