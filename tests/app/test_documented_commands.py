@@ -1,7 +1,9 @@
-"""Every command that the manual or the help shows is parsed, and those that need only a taught run are run."""
+"""Every command that the manual or the help shows is parsed, and the quick ones are run.
+
+The manual's commands for data and skills are run beside the other tests of those.
+"""
 
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -9,24 +11,13 @@ import pytest
 from typer.main import get_command
 
 from rigs.cli import invoke
-from rigs.docs import ROOT, blocks
+from rigs.docs import PAGES, blocks, commands_in, words_of
 from rohil.arguments import Arguments, Linked, parse_launch_words
 from rohil.cli import app
 from rohil.skills.plan import SkillArguments
 
-LAUNCHES = {"hil": "hil", "learner": "learner", "skills": "skills serve", "finetune": "serve"}
 LAUNCH_ARGUMENTS = {"hil": Arguments, "learner": Linked, "serve": SkillArguments}
 SHORTER = {"eval": ["--episodes", 1], "finetune": ["--updates", 5]}
-
-
-def words_of(line):
-    line = re.sub(r"^ros2 launch rohil (\w+)\.launch\.py", lambda found: f"rohil {LAUNCHES[found[1]]}", line)
-    return [word for word in shlex.split(line.replace("ADDRESS", "192.0.2.1"), comments=True)[1:] if word != "..."]
-
-
-def commands_in(page):
-    lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", " ").splitlines())
-    return [words_of(line) for line in lines if line.startswith(("rohil ", "ros2 launch rohil "))]
 
 
 def examples_of(command):
@@ -43,8 +34,8 @@ def parse(command, words):
 
 
 def test_every_command_shown_is_one_that_rohil_takes():
-    root, pages = get_command(app), ["../README.md", *(page.name for page in (ROOT / "docs").glob("*.md"))]
-    shown = [*examples_of(root), *(words for page in pages for words in commands_in(page))]
+    root = get_command(app)
+    shown = [*examples_of(root), *(words for page in PAGES for words in commands_in(page))]
     assert len(shown) > 100
     for words in shown:
         parse(root, words)
@@ -52,12 +43,24 @@ def test_every_command_shown_is_one_that_rohil_takes():
         parse(root, ["eval", "runs/usb", "--episode", "3"])
 
 
-@pytest.mark.parametrize(
-    ("page", "count", "made"), [("harden.md", 3, "usb.html"), ("data.md", 5, "runs/copy/checkpoints")]
-)
-def test_a_page_opens_with_commands_that_work_on_a_taught_run(page, count, made, trained, tmp_path, monkeypatch):
+def test_the_guide_to_hardening_opens_with_commands_that_work_on_a_taught_run(trained, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(trained, "runs/usb")
-    for words in commands_in(page)[:count]:
+    for words in commands_in("harden.md")[:3]:
         invoke(*words, *SHORTER.get(words[0], []))
-    assert Path(made).exists()
+    assert Path("usb.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("place", "made"),
+    [
+        ("hardware.md#calibration", "board.pdf"),
+        ("hardware.md#markers", "marker-7.pdf"),
+        ("teach.md#your-own-task", "crops.png"),
+    ],
+)
+def test_the_first_command_of_a_section_writes_its_file(place, made, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("park.yaml").write_text(*blocks("teach.md#your-own-task", "yaml"))
+    invoke(*commands_in(place)[0])
+    assert Path(made).stat().st_size > 0

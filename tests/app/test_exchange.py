@@ -29,8 +29,8 @@ from rohil_workcell.errors import InputError
 from rohil_workcell.files import write_yaml
 from rohil_workcell.task import View
 
-OWN, FROM_HIL_SERL, FROM_LEROBOT = blocks("data.md", "sh")
-HIL_SERL_MAPPING, LEROBOT_MAPPING, _ = blocks("data.md", "yaml")
+OWN, FROM_HIL_SERL, FROM_LEROBOT = blocks("teach.md#exchanging-data", "sh") + blocks("reference.md#imports", "sh")
+HIL_SERL_MAPPING, LEROBOT_MAPPING = blocks("reference.md#imports", "yaml")
 
 
 def command(line):

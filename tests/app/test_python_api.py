@@ -9,7 +9,7 @@ from rigs.docs import blocks
 from rohil_workcell.errors import InputError
 from rohil_workcell.task import BUILT_IN_TASKS
 
-ACT, DEMONSTRATE = blocks("python.md", "python")
+ACT, DEMONSTRATE, _ = blocks("reference.md#python", "python")
 USB = "rohil.envs:rohil/usb_insertion-v0"
 
 

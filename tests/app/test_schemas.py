@@ -15,13 +15,15 @@ def texts(*patterns):
 
 
 EXAMPLES = {
-    "task": texts("workcell/*/tasks/*.yaml", "tests/app/stored/*/task.yaml"),
-    "bench": texts("workcell/*/benches/*.yaml", "benchmarks/benches/*.yaml", "tests/app/stored/*/bench.yaml"),
-    "lighting": texts("sim/*/lighting/*/*.yaml"),
+    "task": texts("workcell/*/tasks/*.yaml", "tests/app/stored/*/task.yaml") + blocks("teach.md", "yaml"),
+    "bench": texts("workcell/*/benches/*.yaml", "benchmarks/benches/*.yaml", "tests/app/stored/*/bench.yaml")
+    + blocks("hardware.md", "yaml")
+    + blocks("skills.md", "yaml"),
+    "lighting": texts("sim/*/lighting/*/*.yaml") + blocks("reference.md#lighting-file", "yaml"),
     "sequence": texts("app/*/lifelong/sequences/*.yaml") + blocks("lifelong.md", "yaml"),
-    "sweep": texts("benchmarks/sweeps/*.yaml") + blocks("compute.md", "yaml"),
-    "hil-serl-mapping": blocks("data.md", "yaml")[:1],
-    "lerobot-mapping": blocks("data.md", "yaml")[1:2],
+    "sweep": texts("benchmarks/sweeps/*.yaml") + blocks("reference.md#sweep-file", "yaml"),
+    "hil-serl-mapping": blocks("reference.md#from-hil-serl", "yaml"),
+    "lerobot-mapping": blocks("reference.md#from-lerobot", "yaml"),
 }
 USB = (BUILT_IN_TASKS / "usb_insertion.yaml").read_text()
 

@@ -104,7 +104,7 @@ def test_a_cluster_that_is_not_there_is_named(swept):
 
 
 def test_the_sweeps_of_the_benchmarks_and_the_manual_hold_commands_that_parse(tmp_path):
-    (tmp_path / "manual.yaml").write_text(blocks("compute.md", "yaml")[0])
+    (tmp_path / "manual.yaml").write_text(blocks("reference.md#sweep-file", "yaml")[0])
     for file in (tmp_path / "manual.yaml", *ROOT.glob("benchmarks/sweeps/*.yaml")):
         runs = [run for stage in runs_of(read_yaml(file, Sweep), file, tmp_path) for run in stage]
         for words in (list(words) for run in runs for words in run.commands):

@@ -48,7 +48,7 @@ def test_the_operator_does_each_task_and_the_reset_comes_free_unaided(name, capl
 
 @pytest.mark.parametrize("role", ["demonstrate", "supervise"])
 def test_the_operator_teaches_the_documented_task_its_own_goal(role, tmp_path):
-    (tmp_path / "park.yaml").write_text(*blocks("tasks.md", "yaml"))
+    (tmp_path / "park.yaml").write_text(*blocks("teach.md#your-own-task", "yaml"))
     task = load_task(tmp_path / "park.yaml").model_copy(update={"cameras": {}, "episode_steps": 200})
     env = WorkcellEnv(task, simulated_workcell(task, "scripted"))
     assert all(rollout(env, lambda _: np.zeros(6), role, seed).succeeded for seed in range(3))

@@ -1,11 +1,13 @@
 """`rohil skills`, in this process so that the language model is loaded once."""
 
 import json
+import re
 import shutil
 
 import pytest
 from typer.testing import CliRunner
 
+from rigs.docs import blocks, commands_in, read
 from rigs.skills import TAUGHT_RUN, add_damaged, add_drifter
 from rigs.stored_runs import evaluated
 from rohil.cli import app
@@ -55,6 +57,29 @@ def test_a_taught_run_is_copied_run_by_name_and_removed(skills, space, tmp_path)
     assert space.damaged() == {}
     skills("remove", added["id"])
     assert "usb" not in [skill["name"] for skill in skills("list")["skills"]]
+
+
+def test_the_manuals_commands_find_add_and_run_skills(skills, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(TAUGHT_RUN, "runs/usb")
+    find, pick = commands_in("skills.md")[0], commands_in("../README.md#quick-start")[-1]
+    add, plug = commands_in("skills.md#add-a-taught-policy")
+    assert [skill["name"] for skill in skills(*find[1:])["skills"]] == ["nut_pick", "nut_place", "nut_screw"]
+    skills(*add[1:])
+    assert [skills(*run[1:], "--episodes", 1)["skill"] for run in (pick, plug)] == ["nut_pick", "usb"]
+
+
+def test_each_command_in_the_manuals_table_gives_its_steps(skills):
+    rows = re.findall(r"\. \| (.+) \| (.+) \|", read("skills.md#what-you-can-ask"))
+    assert len(rows) == 5
+    for command, steps in rows:
+        assert [skill["kind"] for skill in skills("find", command)["skills"]] == steps.split(", ")
+
+
+def test_the_manuals_python_finds_skills(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    exec(*blocks("reference.md#find-skills", "python"), {})
+    assert capsys.readouterr().out.split()[::2] == ["nut_pick", "nut_place", "nut_screw"]
 
 
 def test_words_mean_the_usual_kit_unless_another_is_asked_for(space):
