@@ -96,6 +96,20 @@ def test_a_taught_skill_is_found_by_what_its_description_means(retriever, add):
         assert retriever.find(near_miss) == []
 
 
+def test_a_name_that_is_a_verb_calls_its_skill(retriever, add):
+    add(Skill(name="park", description="move the module out of the way", model="taught"))
+    add(Skill(name="shelve", description="Pick up the cup and put it on the top shelf", model="taught"))
+    add(Skill(name="pick", description="Fetch the red block", model="taught"))
+    for text in ("park", "park the module", "please park the module", "run park", "run the park skill"):
+        assert names(retriever, text) == ["park"]
+    assert names(retriever, "park the module, then shelve the cup") == ["park", "shelve"]
+    assert names(retriever, "park the nut on the bolt") == ["nut_place"]
+    assert names(retriever, "pick and place the nut") == NUT_JOB[:2]
+    for near_miss in ("park the car", "unpark the module", "park the module in the slot", "put the module down"):
+        assert retriever.find(near_miss) == []
+    assert retriever.find("pick the green block") == retriever.find("shelve the cup on the bottom shelf") == []
+
+
 def test_a_users_basic_skill_serves_where_its_description_fits_better(retriever, add):
     add(network("nut_pick_again", "Pick up the nut.", "pick", success_rate=1))
     add(network("nut_wing", "Pick up the wing nut.", "pick"))

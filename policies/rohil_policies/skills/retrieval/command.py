@@ -116,7 +116,8 @@ def _joins_nouns(before: list[str], after: list[str]) -> bool:
 def _clause(segment: Segment, names: Container[str]) -> Clause:
     words = segment.words
     for name in ("_".join(words), "_".join(word for word in words if word not in AROUND_A_NAME)):
-        if name in names and not listed("verb", name):
+        # In "pick and place the nut", a bare verb is no skill's name.
+        if name in names and (not listed("verb", name) or "skill" in words or f"run {name}" in " ".join(words)):
             return Clause(name, name=name)
     words = [part for word in words for part in word.split("_") if part]
     cut = next((at for at, word in enumerate(words) if word in TAILS), len(words))

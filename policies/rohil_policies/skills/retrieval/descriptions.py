@@ -1,6 +1,6 @@
 """Finding the stored skill whose description says what a clause says."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -62,14 +62,15 @@ class Descriptions:
     def __init__(self, descriptions: list[Description], vectors: Vectors, glossary: Glossary) -> None:
         self._descriptions, self._vectors, self._glossary = descriptions, vectors, glossary
         self._openings = vectors.keep([description.clauses[0].text for description in descriptions])
+        self._named = {one.skill.name: one for one in descriptions if not one.in_full}
 
     def best(self, clauses: list[Clause], min_cosine: float) -> tuple[Description, float] | None:
         """For the first of `clauses`, and as many more as the description has."""
         cosines = self._openings @ self._vectors[clauses[0].text]
         # Among equals, the newest.
         nearest = np.argsort(cosines, kind="stable")[::-1][:CANDIDATES]
-        near = [(self._descriptions[at], float(cosines[at])) for at in nearest if cosines[at] >= min_cosine]
-        if near:
+        scored = [(self._descriptions[at], float(cosines[at])) for at in nearest] + self._called_by(clauses[0])
+        if near := [(one, cosine) for one, cosine in scored if cosine >= min_cosine]:
             self._vectors.prepare(texts_of(clauses[0]))
         fits = [(one, cosine) for one, cosine in near if self._fits_all(clauses, one)]
         if not fits:
@@ -78,6 +79,15 @@ class Descriptions:
         # "Press the button" fits a red one's skill and a green one's alike.
         rivals = [one for one, other in fits if one.skill != best.skill and (other > cosine - TIE or cosine < 0.95)]
         return None if any(_contradict(best.clauses[0], one.clauses[0]) for one in rivals) else (best, cosine)
+
+    def _called_by(self, asked: Clause) -> list[tuple[Description, float]]:
+        """A name may stand for its description's verb, as in "park the module". No word that is only like it may."""
+        if not (named := self._named.get(asked.verb)):
+            return []
+        reworded = replace(named.clauses[0], verb=asked.verb)
+        if not (asked.phrases or asked.particles):  # The name says where to.
+            reworded = replace(reworded, phrases=(), particles=())
+        return [(Description(named.skill, (reworded,)), self._cosine(asked.text, reworded.text))]
 
     def _fits_all(self, clauses: list[Clause], description: Description) -> bool:
         pairs = list(zip(clauses, description.clauses, strict=False))
