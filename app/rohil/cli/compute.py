@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
-from rohil.cli.options import AsJson, Device, Python, Sim, simulator
-from rohil.cli.teach import Words
+from rohil.cli.options import AsJson, Device, Python, Sim, Words, simulator
 from rohil.output import print_result
 from rohil_workcell.errors import InputError, RohilError
 

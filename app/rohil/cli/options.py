@@ -24,6 +24,7 @@ Changes = Annotated[list[str] | None, Option("--set", help="KEY=VALUE, to change
 Sim = Annotated[str | None, Option(help="The simulator: mujoco (the default), warp or isaacgym.")]
 Python = Annotated[str | None, Option(help="Run the simulator, or a gym: task, under this interpreter.")]
 Shift = Annotated[float | None, Option(help="How far from the source light (0) to that lighting (1). Default: 1.")]
+Words = Annotated[list[str] | None, Argument(metavar="[NAME:=VALUE]...", help="Launch arguments.")]
 Command = Annotated[str, Argument(help="What to do, in words.")]
 KitName = Annotated[str | None, Option(help="A variant of the parts, such as m12 or square.")]
 Space = Annotated[Path | None, Option(help="The Skill Space's folder. Default: ~/.local/share/rohil/skills.")]

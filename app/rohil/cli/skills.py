@@ -20,10 +20,10 @@ from rohil.cli.options import (
     RobotIp,
     Sim,
     Space,
+    Words,
     checked,
     simulator,
 )
-from rohil.cli.teach import Words
 from rohil.output import print_result
 from rohil_workcell.errors import InputError
 

@@ -16,6 +16,7 @@ from rohil.cli.options import (
     Shift,
     Sim,
     TaskName,
+    Words,
     arguments,
     checked,
 )
@@ -23,8 +24,6 @@ from rohil.output import print_result
 from rohil_workcell.errors import InputError
 
 app = Typer()
-
-Words = Annotated[list[str] | None, Argument(metavar="[NAME:=VALUE]...", help="Launch arguments.")]
 
 
 @app.command()
