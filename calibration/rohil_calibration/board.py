@@ -76,6 +76,8 @@ class Board:
         return cv2.aruco.CharucoBoard(SQUARES, self.square_m, MARKER_SHARE * self.square_m, DICTIONARY, ids)
 
 
-def check_marker_id(marker_id: int, label: str = "the marker's id") -> None:
+def check_marker_id(marker_id: int) -> None:
     if marker_id not in MARKER_IDS:
-        raise InputError(f"{label} is {marker_id}; it must be from 0 to {MARKER_IDS[-1]} (the board has the rest)")
+        raise InputError(
+            f"the marker's id is {marker_id}; it must be from 0 to {MARKER_IDS[-1]} (the board has the rest)"
+        )

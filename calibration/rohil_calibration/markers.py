@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import cv2
 import numpy as np
 
-from rohil_calibration.board import DICTIONARY, check_marker_id
+from rohil_calibration.board import DICTIONARY
 from rohil_calibration.calibration import Calibration
+from rohil_workcell.bench import Marker
 from rohil_workcell.devices import Frame
-from rohil_workcell.errors import InputError
 from rohil_workcell.pose import Pose
 
 UNIT_SQUARE = np.array([(-0.5, 0.5, 0), (0.5, 0.5, 0), (0.5, -0.5, 0), (-0.5, -0.5, 0)])
@@ -26,9 +26,7 @@ class MarkerTracker:
     failing that, the marker's last sure pose if it is recent; failing that, the pose that faces up the most.
     """
 
-    def __init__(self, calibration: Calibration, markers: Mapping[str, tuple[int, float]]) -> None:
-        """`markers` gives each object's marker id, and the side of its black square in metres."""
-        _check(markers)
+    def __init__(self, calibration: Calibration, markers: Mapping[str, Marker]) -> None:
         self._calibration, self._markers = calibration, dict(markers)
         self._sure: dict[str, tuple[float, np.ndarray]] = {}
 
@@ -37,10 +35,10 @@ class MarkerTracker:
         grey = cv2.cvtColor(frame.color, cv2.COLOR_RGB2GRAY)
         outlines = _outlines(grey, cv2.aruco.CORNER_REFINE_SUBPIX)
         camera, poses = self._calibration.in_base(tool), {}
-        for name, (marker_id, size_m) in self._markers.items():
-            if marker_id in outlines:
-                outline = _sharpened(grey, marker_id, outlines[marker_id])
-                if candidates := _candidates(outline, size_m, frame.intrinsics):
+        for name, marker in self._markers.items():
+            if marker.id in outlines:
+                outline = _sharpened(grey, marker.id, outlines[marker.id])
+                if candidates := _candidates(outline, marker.size_m, frame.intrinsics):
                     poses[name] = self._choose(name, [camera @ pose for pose in candidates], frame, outline, camera)
         return poses
 
@@ -54,16 +52,6 @@ class MarkerTracker:
             return _facing(poses, normal if frame.stamp - stamp < MEMORY_S else UP)
         self._sure[name] = frame.stamp, pose.rotation[:, 2]
         return pose
-
-
-def _check(markers: Mapping[str, tuple[int, float]]) -> None:
-    owners: dict[int, str] = {}
-    for name, (marker_id, size_m) in markers.items():
-        check_marker_id(marker_id, f"markers.{name}.id")
-        if not 0 < size_m <= 1:
-            raise InputError(f"markers.{name}.size_m is {size_m:g}; it must be above 0 and at most 1")
-        if owners.setdefault(marker_id, name) != name:
-            raise InputError(f"markers.{name}.id is {marker_id}, as is {owners[marker_id]}'s; each needs its own")
 
 
 def _outlines(grey: np.ndarray, refinement: int) -> dict[int, np.ndarray]:

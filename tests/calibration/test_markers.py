@@ -8,8 +8,7 @@ from rohil_calibration.poses import calibration_task
 from rohil_calibration.printing import marker_picture
 from rohil_sim.mujoco.world import MujocoWorld
 from rohil_sim.printed import Printed, stage_picture
-from rohil_workcell.bench import load_bench
-from rohil_workcell.errors import InputError
+from rohil_workcell.bench import Marker, load_bench
 from rohil_workcell.pose import Pose
 
 BENCH = load_bench(None)
@@ -37,6 +36,7 @@ def test_markers_are_found_in_the_base_frame(wrist):
     twins = [(9, 0.02, Pose(np.array([x, -0.045, 0.001]))) for x in (0.52, 0.58)]
     frame, tool = photograph((3, 0.04, truth["lid"]), (7, 0.03, truth["cup"]), *twins)
     markers = {"lid": (3, 0.04), "cup": (7, 0.03), "absent": (8, 0.04), "twin": (9, 0.02)}
+    markers = {name: Marker(id=number, size_m=size) for name, (number, size) in markers.items()}
     on_base = replace(wrist, mount="base", pose=tool @ EYE)
     for found in (
         MarkerTracker(wrist, markers).locate(frame, tool),
@@ -50,7 +50,7 @@ def test_markers_are_found_in_the_base_frame(wrist):
 def test_a_small_markers_tilt_is_settled_by_depth_then_memory_then_gravity(wrist):
     leaning = Pose.from_vector([0.55, 0, 0.01, -0.7, 0, 0])  # Its mirror image about the line of sight faces up more.
     frame, tool = photograph((3, 0.012, leaning))
-    tracker = MarkerTracker(wrist, {"peg": (3, 0.012)})
+    tracker = MarkerTracker(wrist, {"peg": Marker(id=3, size_m=0.012)})
 
     def normal(frame):
         return tracker.locate(frame, tool)["peg"].rotation[:, 2]
@@ -58,16 +58,3 @@ def test_a_small_markers_tilt_is_settled_by_depth_then_memory_then_gravity(wrist
     assert normal(frame) @ leaning.rotation[:, 2] > 0.99
     assert normal(replace(frame, depth=None, stamp=frame.stamp + 0.1)) @ leaning.rotation[:, 2] > 0.99
     assert normal(replace(frame, depth=None, stamp=frame.stamp + 5))[2] > 0.9
-
-
-@pytest.mark.parametrize(
-    ("markers", "complaint"),
-    [
-        ({"a": (60, 0.04)}, "markers.a.id is 60"),
-        ({"a": (1, 40)}, "markers.a.size_m is 40"),
-        ({"a": (1, 0.04), "b": (1, 0.04)}, "markers.b.id is 1, as is a's"),
-    ],
-)
-def test_bad_markers_are_named(wrist, markers, complaint):
-    with pytest.raises(InputError, match=complaint):
-        MarkerTracker(wrist, markers)

@@ -76,3 +76,17 @@ def test_updating_a_bench_keeps_its_comments_and_serials(tmp_path):
     assert bench.task_frame.position_m == (0.4, 0.1, 0)
     assert (bench.cameras["wrist"].serial, bench.cameras["wrist"].calibration) == ("012345670", tmp_path / "cal")
     assert "# By the window." in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("markers", "complaint"),
+    [
+        ("a: {id: 60, size_m: 0.04}", "markers.a.id is '60'"),
+        ("a: {id: 1, size_m: 40}", "markers.a.size_m is '40'"),
+        ("a: {id: 1, size_m: 0.04}, b: {id: 1, size_m: 0.04}", "markers.b.id is 1, as is a's"),
+    ],
+)
+def test_bad_markers_are_named_when_the_bench_is_read(tmp_path, markers, complaint):
+    (path := tmp_path / "bench.yaml").write_text(f"task_frame: {{position_m: [0.5, 0, 0]}}\nmarkers: {{{markers}}}")
+    with pytest.raises(InputError, match=f"bench.yaml: {complaint}"):
+        load_bench(path)

@@ -1,9 +1,9 @@
 """The bench file: what belongs to one workstation. Tasks and policies do not change with it."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml
 from rohil_workcell.pose import Pose
@@ -88,6 +88,14 @@ class Bench(Section):
     operator_facing_deg: float = 180
     """The way the operator looks, as a yaw in the base frame: 180 faces the robot, 0 stands behind it."""
     simulation: Simulation = Simulation()
+
+    @model_validator(mode="after")
+    def _markers_differ(self) -> Self:
+        owners: dict[int, str] = {}
+        for name, marker in self.markers.items():
+            if owners.setdefault(marker.id, name) != name:
+                raise ValueError(f"markers.{name}.id is {marker.id}, as is {owners[marker.id]}'s; each needs its own")
+        return self
 
 
 def load_bench(path: Path | None) -> Bench:

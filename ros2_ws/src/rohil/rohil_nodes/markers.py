@@ -16,10 +16,9 @@ MAX_MISMATCH_S = 0.03
 
 def main(process: Process) -> None:
     bench, states = process.setup.bench, deque[Any](maxlen=100)
-    markers = {name: (marker.id, marker.size_m) for name, marker in bench.markers.items()}
-    publishers = {name: topics.OBJECT_POSE.of(name).publisher(process.node) for name in markers}
+    publishers = {name: topics.OBJECT_POSE.of(name).publisher(process.node) for name in bench.markers}
     trackers = {
-        RosCamera(process, f"cameras/{name}"): MarkerTracker(calibration, markers)
+        RosCamera(process, f"cameras/{name}"): MarkerTracker(calibration, bench.markers)
         for name, camera in bench.cameras.items()
         if (calibration := load_calibration(name, camera))
     }
