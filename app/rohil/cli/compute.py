@@ -4,8 +4,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
+from rohil.cli.launching import PrintArguments, PrintGraph, launch
 from rohil.cli.options import AsJson, Device, Python, Sim, Words, simulator
 from rohil.output import print_result
 from rohil_workcell.errors import InputError, RohilError
@@ -65,8 +66,8 @@ def sweep(
 @app.command()
 def learner(
     words: Words = None,
-    graph: Annotated[bool, Option("--graph", hidden=True, help="For learner.launch.py.")] = False,
-    list_arguments: Annotated[bool, Option("--arguments", hidden=True)] = False,
+    graph: PrintGraph = False,
+    list_arguments: PrintArguments = False,
 ) -> None:
     """Learn for a robot on another computer, as `ros2 launch rohil learner.launch.py` does, until Ctrl-C.
 
@@ -80,13 +81,8 @@ def learner(
         print_result(described(Linked), True)
         return
     from rohil.graph import describe_learner
-    from rohil.supervisor import supervise
 
-    described_graph = describe_learner(parse_launch_words(words or [], Linked))
-    if graph:
-        print_result(asdict(described_graph), True)
-        return
-    raise Exit(supervise(described_graph))
+    launch(describe_learner(parse_launch_words(words or [], Linked)), graph)
 
 
 @app.command()

@@ -1,11 +1,11 @@
 """`rohil relight`, `rohil finetune` and `rohil serve`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
+from rohil.cli.launching import PrintGraph, launch
 from rohil.cli.options import AsJson, Changes, Checkpoint, Device, checked
 from rohil.output import print_result
 
@@ -81,7 +81,7 @@ def finetune(
 
 
 @app.command()
-def serve(graph: Annotated[bool, Option("--graph", hidden=True, help="For finetune.launch.py.")] = False) -> None:
+def serve(graph: PrintGraph = False) -> None:
     """Offer `rohil finetune` as the ROS 2 action /rohil/finetune, as `ros2 launch rohil finetune.launch.py` does.
 
     It takes one goal at a time, from this computer only, until Ctrl-C.
@@ -89,9 +89,5 @@ def serve(graph: Annotated[bool, Option("--graph", hidden=True, help="For finetu
     Example: rohil serve
     """
     from rohil.graph import describe_finetuning
-    from rohil.supervisor import supervise
 
-    if graph:
-        print_result(asdict(describe_finetuning()), True)
-        return
-    raise Exit(supervise(describe_finetuning()))
+    launch(describe_finetuning(), graph)

@@ -1,12 +1,12 @@
 """`rohil skills`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
 from rohil.cli.language import ModelName, ServerUrl, Timeout, writer
+from rohil.cli.launching import PrintArguments, PrintGraph, launch
 from rohil.cli.options import (
     AsJson,
     BenchFile,
@@ -202,9 +202,9 @@ def run(
     asked.check_fits(skill, real=given.robot == "real")
     if not alone:
         from rohil.graph import describe_skills
-        from rohil.supervisor import supervise
 
-        raise Exit(supervise(describe_skills(given.model_copy(update={"skill": skill.name}), errand)))
+        launch(describe_skills(given.model_copy(update={"skill": skill.name}), errand))
+        return
     from rohil.progress import stages
     from rohil.skills.simulated import run_simulated
 
@@ -235,8 +235,8 @@ def attention(
 @app.command()
 def serve(
     words: Words = None,
-    graph: Annotated[bool, Option("--graph", hidden=True, help="For skills.launch.py: the processes.")] = False,
-    list_arguments: Annotated[bool, Option("--arguments", hidden=True, help="And its launch arguments.")] = False,
+    graph: PrintGraph = False,
+    list_arguments: PrintArguments = False,
 ) -> None:
     """Start the skill server under /rohil/skills, as `ros2 launch rohil skills.launch.py` does.
 
@@ -251,13 +251,8 @@ def serve(
         print_result(described(SkillArguments), True)
         return
     from rohil.graph import describe_skills
-    from rohil.supervisor import supervise
 
-    processes = describe_skills(parse_launch_words(words or [], SkillArguments))
-    if graph:
-        print_result(asdict(processes), True)
-        return
-    raise Exit(supervise(processes))
+    launch(describe_skills(parse_launch_words(words or [], SkillArguments)), graph)
 
 
 def _open(folder: Path | None) -> "SkillSpace":

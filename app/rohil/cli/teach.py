@@ -1,11 +1,11 @@
 """`rohil hil`, `rohil train` and `rohil eval`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, Option, Typer
 
+from rohil.cli.launching import PrintArguments, launch
 from rohil.cli.options import (
     AsJson,
     BenchFile,
@@ -37,13 +37,12 @@ def hil(words: Words = None, as_json: AsJson = False) -> None:
     Example: rohil hil task:=usb_insertion run:=runs/usb
     """
     from rohil.graph import describe
-    from rohil.supervisor import supervise
 
-    raise Exit(supervise(describe(words or [], as_json)))
+    launch(describe(words or [], as_json))
 
 
 @app.command(hidden=True)
-def graph(words: Words = None, list_arguments: Annotated[bool, Option("--arguments")] = False) -> None:
+def graph(words: Words = None, list_arguments: PrintArguments = False) -> None:
     """For hil.launch.py: the processes to start, or the launch arguments."""
     from rohil.arguments import Arguments, described
 
@@ -52,7 +51,7 @@ def graph(words: Words = None, list_arguments: Annotated[bool, Option("--argumen
         return
     from rohil.graph import describe
 
-    print_result(asdict(describe(words or [])), True)
+    launch(describe(words or []), only_print=True)
 
 
 @app.command()
