@@ -3,7 +3,8 @@
     python benchmarks/latency.py runs/demo
 
 The large run has 100,000 steps and three cameras, and the large Skill Space 1,000 skills. Cold is the first call on
-that input, with the features that teaching has cached. Commands that train have benchmarks of their own.
+that input, with the features that teaching has cached. Commands that train have benchmarks of their own. Exports
+are of shorter runs with those three cameras, since the large one would fill a disk.
 """
 
 import shutil
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -78,17 +80,17 @@ def measure(name: str, size: str, words: list, **labels: object) -> None:
     report(name, input=size, **labels, **{key: cost[key] for key in ("wall_seconds", "cpu_seconds", "peak_gb")})
 
 
-def main(path: Path, sizes: str = "usual,large", exports: bool = True) -> None:
+def commands(path: Path, sizes: list[str]) -> None:
     for _ in range(3):
         started = time.monotonic()
         subprocess.run([sys.executable, "-m", "rohil", "--help"], check=True, capture_output=True)
         report("--help", wall_seconds=round(time.monotonic() - started, 2))
     measure("reward components", "usual", ["reward", "components", TEXT])
-    for size in sizes.split(","):
+    for size in sizes:
         with TemporaryDirectory() as folder:
             scratch = Path(folder)
             (space := scratch / "space").mkdir()
-            run = Run.open(shutil.copytree(path, scratch / "usual"))
+            run = Run.open(shutil.copytree(path, scratch / "usual", ignore=shutil.ignore_patterns("relit")))
             if size == "large":
                 run, _ = grown(with_three_cameras(run, scratch / "short"), scratch / "large", LARGE_STEPS)
                 add_thousand(space)
@@ -99,12 +101,28 @@ def main(path: Path, sizes: str = "usual,large", exports: bool = True) -> None:
                 report(
                     "hil, to the end of a first trial", input=size, state=state, wall_seconds=seconds_until_acting(run)
                 )
-            for kind in ("mcap", "lerobot") * exports:
-                measure(
-                    f"data export, {kind}",
-                    size,
-                    ["data", "export", run.path, "--format", kind, "--out", scratch / kind],
-                )
 
 
-typer.run(main)
+def exports(path: Path, steps: list[int]) -> None:
+    with TemporaryDirectory() as folder:
+        usual = Run.open(path)
+        short = with_three_cameras(usual, Path(folder, "short"))
+        runs = {"usual": usual} | {f"{n} steps": grown(short, Path(folder, str(n)), n)[0] for n in steps}
+        for (size, run), kind in product(runs.items(), ("mcap", "lerobot")):
+            with TemporaryDirectory() as out:
+                cost = rohil("data", "export", run.path, "--format", kind, "--out", Path(out, kind))
+                written = sum(file.stat().st_size for file in Path(out).rglob("*"))
+            del cost["out"]
+            report(f"data export, {kind}", input=size, **cost, written_gb=round(written / 1e9, 2))
+
+
+def main(path: Path, sizes: str = "usual,large", exported_steps: str = "3000,10000") -> None:
+    """Give an empty option to leave that part out."""
+    if sizes:
+        commands(path, sizes.split(","))
+    if exported_steps:
+        exports(path, list(map(int, exported_steps.split(","))))
+
+
+if __name__ == "__main__":
+    typer.run(main)
