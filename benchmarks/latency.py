@@ -7,13 +7,13 @@ that input, with the features that teaching has cached. Commands that train have
 are of shorter runs with those three cameras, since the large one would fill a disk.
 """
 
+import os
 import shutil
 import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +25,7 @@ from speed import grown
 from rohil.runs import Run
 
 LARGE_STEPS, CAMERAS = 100_000, ("wrist", "second", "third")
+EXPORTED_STEPS = (3000, 10_000)
 TEXT = "pick up the nut and put it on the bolt"
 
 
@@ -63,16 +64,16 @@ def skill_commands(run: Run, space: Path) -> dict[str, list]:
     return {name: ["skills", *words, "--space", space] for name, words in commands.items()}
 
 
-def seconds_until_acting(run: Run) -> float:
-    """From the launch to the end of a first trial, in stepped time."""
-    started = time.monotonic()
+def cost_until_acting(run: Run) -> dict[str, float]:
+    """From the launch to the end of a first trial, in stepped time. The processor time includes stopping."""
+    started, used = time.monotonic(), sum(os.times()[2:4])
     words = [sys.executable, "-m", "rohil", "hil", f"run:={run.path}", "mode:=deploy"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as launch:
         next(line for line in launch.stderr if "trials 1" in line)
         seconds = time.monotonic() - started
         launch.send_signal(signal.SIGINT)
         launch.communicate()
-    return round(seconds, 1)
+    return {"wall_seconds": round(seconds, 1), "cpu_seconds": round(sum(os.times()[2:4]) - used, 1)}
 
 
 def measure(name: str, size: str, words: list, **labels: object) -> None:
@@ -80,48 +81,42 @@ def measure(name: str, size: str, words: list, **labels: object) -> None:
     report(name, input=size, **labels, **{key: cost[key] for key in ("wall_seconds", "cpu_seconds", "peak_gb")})
 
 
-def commands(path: Path, sizes: list[str]) -> None:
+def commands(run: Run, size: str, scratch: Path) -> None:
+    (space := scratch / "space").mkdir(parents=True)
+    if size == "large":
+        add_thousand(space)
+    for state in ("cold", "warm"):
+        (out := scratch / state).mkdir()
+        for name, words in (run_commands(run, out) | skill_commands(run, space)).items():
+            measure(name, size, words, state=state)
+        report("hil, to the end of a first trial", input=size, state=state, **cost_until_acting(run))
+
+
+def exports(run: Run, size: str) -> None:
+    for kind in ("mcap", "lerobot"):
+        with TemporaryDirectory() as out:
+            cost = rohil("data", "export", run.path, "--format", kind, "--out", Path(out, kind))
+            written = sum(file.stat().st_size for file in Path(out).rglob("*"))
+        del cost["out"]
+        report(f"data export, {kind}", input=size, **cost, written_gb=round(written / 1e9, 2))
+
+
+def main(path: Path, large: bool = True) -> None:
     for _ in range(3):
         started = time.monotonic()
         subprocess.run([sys.executable, "-m", "rohil", "--help"], check=True, capture_output=True)
         report("--help", wall_seconds=round(time.monotonic() - started, 2))
     measure("reward components", "usual", ["reward", "components", TEXT])
-    for size in sizes:
-        with TemporaryDirectory() as folder:
-            scratch = Path(folder)
-            (space := scratch / "space").mkdir()
-            run = Run.open(shutil.copytree(path, scratch / "usual", ignore=shutil.ignore_patterns("relit")))
-            if size == "large":
-                run, _ = grown(with_three_cameras(run, scratch / "short"), scratch / "large", LARGE_STEPS)
-                add_thousand(space)
-            for state in ("cold", "warm"):
-                (out := scratch / state).mkdir()
-                for name, words in (run_commands(run, out) | skill_commands(run, space)).items():
-                    measure(name, size, words, state=state)
-                report(
-                    "hil, to the end of a first trial", input=size, state=state, wall_seconds=seconds_until_acting(run)
-                )
-
-
-def exports(path: Path, steps: list[int]) -> None:
     with TemporaryDirectory() as folder:
-        usual = Run.open(path)
-        short = with_three_cameras(usual, Path(folder, "short"))
-        runs = {"usual": usual} | {f"{n} steps": grown(short, Path(folder, str(n)), n)[0] for n in steps}
-        for (size, run), kind in product(runs.items(), ("mcap", "lerobot")):
-            with TemporaryDirectory() as out:
-                cost = rohil("data", "export", run.path, "--format", kind, "--out", Path(out, kind))
-                written = sum(file.stat().st_size for file in Path(out).rglob("*"))
-            del cost["out"]
-            report(f"data export, {kind}", input=size, **cost, written_gb=round(written / 1e9, 2))
-
-
-def main(path: Path, sizes: str = "usual,large", exported_steps: str = "3000,10000") -> None:
-    """Give an empty option to leave that part out."""
-    if sizes:
-        commands(path, sizes.split(","))
-    if exported_steps:
-        exports(path, list(map(int, exported_steps.split(","))))
+        scratch = Path(folder)
+        usual = Run.open(shutil.copytree(path, scratch / "run", ignore=shutil.ignore_patterns("relit")))
+        commands(usual, "usual", scratch / "usual")
+        exports(usual, "usual")
+        if large:
+            short = with_three_cameras(usual, scratch / "short")
+            commands(grown(short, scratch / "long", LARGE_STEPS)[0], "large", scratch / "large")
+            for steps in EXPORTED_STEPS:
+                exports(grown(short, scratch / str(steps), steps)[0], "three cameras")
 
 
 if __name__ == "__main__":
