@@ -1,6 +1,7 @@
 """Where torch does its work."""
 
 import re
+from functools import cache
 
 import numpy as np
 import torch
@@ -24,6 +25,16 @@ def choose_device(name: str | None = None) -> torch.device:
         )
         raise DeviceError(f"device is {name}, but torch {torch.__version__} cannot use it, as {cause}; or choose cpu")
     return torch.device(name)
+
+
+def quickest_float(device: torch.device) -> torch.dtype:
+    """A processor with instructions for bfloat16 multiplies two to four times as fast in it, and others far slower."""
+    return torch.bfloat16 if device == CPU and _has_bfloat16() else torch.float32
+
+
+@cache
+def _has_bfloat16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def device_of(network: torch.nn.Module) -> torch.device:

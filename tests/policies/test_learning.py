@@ -5,6 +5,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rohil_policies import compute
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.run import RunFolder
 from rohil_policies.hil import features
@@ -81,6 +82,32 @@ def test_an_intervention_lands_in_both_buffers_with_the_executed_action():
 def test_demonstrations_stay_out_of_the_online_buffer():
     replay = replay_of(RECIPES["hil-serl"], episode([1] * 4, demonstration=True), episode([0, 0]))
     assert (len(replay.online), len(replay.demonstrations)) == (2, 4)
+
+
+@pytest.mark.parametrize(("name", "shown"), [("default", 1 + 5), ("hg-dagger", 1), ("hil-serl", 1)])
+def test_only_default_imitates_its_successes_and_only_unaided_ones(name, shown):
+    replay = replay_of(RECIPES[name], episode([0, 1, 0]), episode([0] * 4, ends="time-out"), episode([0] * 5))
+    assert (len(replay.online), len(replay.demonstrations)) == (12, shown)
+    assert replay.sample().imitate.chunk(2)[1].all()
+
+
+def test_a_policy_acts_alike_on_processors_with_and_without_bfloat16(monkeypatch):
+    torch.manual_seed(0)
+    recipe, layout = RECIPES["default"], Layout(("left", "right"), 1, 1, gripper=False)
+    shown = episode([1] * 5, demonstration=True, layout=layout)
+    policy, embeddings = Policy(Featurizer.fit(recipe, layout, [shown])), []
+    for has_it in (False, True):
+        monkeypatch.setattr(compute, "_has_bfloat16", lambda has_it=has_it: has_it)
+        seen = policy.featurizer(shown.observations)
+        embeddings.append(policy.agent.encoder(*map(torch.from_numpy, (seen["state"], seen["pixels"]))))
+    assert 0 < (embeddings[0] - embeddings[1]).std() < 0.1 * embeddings[0].std(dim=0).mean()
+
+
+def test_one_observation_has_the_features_that_it_has_in_an_episode():
+    layout = Layout(("left", "right"), 1, 1, gripper=False)
+    featurizer, film = Featurizer(RECIPES["hil-serl"], layout, {}), episode([1], layout=layout).observations
+    alone = featurizer.cells({name: array[:1] for name, array in film.items()})
+    np.testing.assert_allclose(alone, featurizer.cells(film)[:1], atol=1e-3)
 
 
 def test_relevance_favours_what_changes_on_the_way_and_repeats_at_the_goal():

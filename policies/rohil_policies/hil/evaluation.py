@@ -7,7 +7,6 @@ from statistics import fmean
 
 import gymnasium as gym
 import numpy as np
-from scipy.stats import binomtest
 
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
@@ -51,6 +50,8 @@ def summarise(results: list[Trial], period_s: float) -> dict[str, object]:
 
 
 def _pool(results: list[Trial], period_s: float) -> dict[str, object]:
+    from scipy.stats import binomtest
+
     cycles = [trial.steps * period_s for trial in results if trial.succeeded]
     interval = binomtest(len(cycles), len(results)).proportion_ci(method="wilson")
     return {

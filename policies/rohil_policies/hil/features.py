@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from rohil_policies.compute import CPU
+from rohil_policies.compute import CPU, quickest_float
 from rohil_policies.data.episode import Episode
 from rohil_policies.data.tensors import Arrays
 from rohil_policies.hil.recipes import Recipe
@@ -92,8 +92,11 @@ class Featurizer:
         recipe, count = self.recipe, len(next(iter(observations.values())))
         shape = (count, len(self.layout.cameras), recipe.grid**2, STAGE_CHANNELS[recipe.trunk_stages - 1])
         cells = np.empty(shape, np.float32)
-        for index, name in enumerate(self.layout.cameras):
-            cells[:, index] = self._trunk(observations[name])
+        films = [observations[name] for name in self.layout.cameras]
+        if count == 1 and len({film.shape for film in films}) == 1:  # A policy that acts waits for one pass only.
+            return self._trunk(np.concatenate(films))[None]
+        for index, film in enumerate(films):
+            cells[:, index] = self._trunk(film)
         return cells
 
     def project(self, cells: np.ndarray) -> np.ndarray:
@@ -122,10 +125,10 @@ class Featurizer:
 
     @torch.inference_mode()
     def _trunk(self, frames: np.ndarray) -> np.ndarray:
-        batches = (
-            torch.from_numpy(frames).to(self._device).split(TRUNK_BATCH if self._device == CPU else GPU_TRUNK_BATCH)
-        )
-        grids = [F.adaptive_avg_pool2d(resnet18(x, self.recipe.trunk_stages), self.recipe.grid) for x in batches]
+        recipe, device = self.recipe, self._device
+        batches = torch.from_numpy(frames).to(device).split(TRUNK_BATCH if device == CPU else GPU_TRUNK_BATCH)
+        dtype = quickest_float(device) if recipe.bfloat16 else torch.float32
+        grids = [F.adaptive_avg_pool2d(resnet18(x, recipe.trunk_stages, dtype), recipe.grid) for x in batches]
         return torch.cat(grids).flatten(2).mT.cpu().numpy()
 
     def _shifted(self, observations: Arrays, rng: np.random.Generator) -> Arrays:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from rohil_policies.compute import quickest_float
 from rohil_policies.hil.features import Layout, channels
 from rohil_policies.hil.recipes import Recipe
 
@@ -22,8 +23,16 @@ GRIPS = 3
 STD_RANGE = (1e-5, 5.0)
 
 
-def tanh_layers(*sizes: int) -> nn.Sequential:
-    layers = ((nn.Linear(a, b), nn.LayerNorm(b), nn.Tanh()) for a, b in pairwise(sizes))
+class QuickLinear(nn.Linear):
+    """For a layer so wide that converting its numbers costs less than a coarser product saves."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        dtype = quickest_float(inputs.device) if len(inputs) > 1 else inputs.dtype
+        return F.linear(inputs.to(dtype), self.weight.to(dtype)).float() + self.bias
+
+
+def tanh_layers(*sizes: int, linear: type[nn.Linear] = nn.Linear) -> nn.Sequential:
+    layers = ((linear(a, b), nn.LayerNorm(b), nn.Tanh()) for a, b in pairwise(sizes))
     return nn.Sequential(*(module for layer in layers for module in layer))
 
 
@@ -67,7 +76,8 @@ def camera_head(recipe: Recipe) -> nn.Sequential:
         keypoints = Keypoints(recipe.grid, channels(recipe), recipe.keypoints)
         return nn.Sequential(keypoints, tanh_layers(3 * recipe.keypoints, recipe.width))
     if not count:
-        return nn.Sequential(nn.Flatten(), tanh_layers(cells * channels(recipe), recipe.width))
+        linear = QuickLinear if recipe.bfloat16 else nn.Linear
+        return nn.Sequential(nn.Flatten(), tanh_layers(cells * channels(recipe), recipe.width, linear=linear))
     embeddings = SpatialEmbeddings(cells, channels(recipe), count)
     return nn.Sequential(embeddings, nn.Dropout(0.1), tanh_layers(count * channels(recipe), recipe.width))
 

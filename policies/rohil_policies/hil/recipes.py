@@ -27,6 +27,8 @@ class Recipe(Section):
     """With any, each camera's head finds this many points in the image instead."""
     state_noise: float = 0
     """Blurs the standardised state in training, so that the policy looks rather than keeps going as it was."""
+    bfloat16: bool = False
+    """Run the trunk and the widest layer in it, on a processor that has instructions for it."""
     width: int = 256
     batch_size: int = 256
     """Half of it from each buffer."""
@@ -45,6 +47,8 @@ class Recipe(Section):
     """On the demonstrations, before the first step."""
     imitation_weight: float = 0
     """Pulls the actor, and the encoder, towards what the operator did."""
+    imitates_successes: bool = False
+    """An episode that succeeded unaided counts as shown too, so the policy speeds up only as far as it has worked."""
     grip_imitation_weight: float = 0
     """The same for the grip. Without it, one step in fifty is too rare for its critic to find."""
     outcome_weight: float = 0
@@ -84,37 +88,34 @@ class Training(Section):
     recipe: Recipe
 
 
-RECIPES = {
-    "hil-serl": Recipe(),
-    "default": Recipe(
-        trunk_stages=2,
-        grid=8,
-        whitened_channels=32,
-        focus=True,
-        shifts=0,
-        spatial_embeddings=0,
-        width=128,
-        batch_size=128,
-        return_steps=3,
-        learning_rate=1e-3,
-        halving_updates=4000,
-        target_tau=0.01,
-        temperature=0.003,
-        entropy_per_dimension=-1,
-        critic_updates_per_actor_update=1,
-        pretraining_updates=1500,
-        imitation_weight=2,
-        grip_imitation_weight=0.3,
-        outcome_weight=3,
-        average_tau=0.005,
-    ),
+_COMPACT = Recipe(
+    trunk_stages=2,
+    grid=8,
+    whitened_channels=32,
+    focus=True,
+    shifts=0,
+    spatial_embeddings=0,
+    width=128,
+    batch_size=128,
+    return_steps=3,
+    learning_rate=1e-3,
+    halving_updates=4000,
+    target_tau=0.01,
+    temperature=0.003,
+    entropy_per_dimension=-1,
+    critic_updates_per_actor_update=1,
+    pretraining_updates=1500,
+    imitation_weight=2,
+    grip_imitation_weight=0.3,
+    outcome_weight=3,
+    average_tau=0.005,
+)
+"""What `default` and the baselines share."""
+_CHANGES: dict[str, dict[str, object]] = {
+    "default": {"bfloat16": True, "imitates_successes": True},
+    "bc": {"method": "bc", "pretraining_updates": 3000},
+    "hg-dagger": {"method": "hg-dagger", "pretraining_updates": 3000},
+    "ibrl": {"method": "ibrl", "average_tau": _COMPACT.target_tau},
+    "act": {"method": "act", "pretraining_updates": 4000, "batch_size": 32, "chunk_steps": 5, "imitation_weight": 1},
 }
-_BASELINES: dict[str, dict[str, object]] = {
-    "bc": {"pretraining_updates": 3000},
-    "hg-dagger": {"pretraining_updates": 3000},
-    "ibrl": {"average_tau": RECIPES["default"].target_tau},
-    "act": {"pretraining_updates": 4000, "batch_size": 32, "chunk_steps": 5, "imitation_weight": 1},
-}
-RECIPES |= {
-    name: RECIPES["default"].model_copy(update={"method": name, **changes}) for name, changes in _BASELINES.items()
-}
+RECIPES = {"hil-serl": Recipe()} | {name: _COMPACT.model_copy(update=changes) for name, changes in _CHANGES.items()}

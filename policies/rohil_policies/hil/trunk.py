@@ -3,11 +3,10 @@
 from functools import cache
 
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 from torch.nn import functional as F
 
-from rohil_workcell.errors import DeviceError
+from rohil_policies.downloads import model_folder
 
 REPOSITORY, FILE = "timm/resnet18.a1_in1k", "model.safetensors"
 STAGE_CHANNELS = (64, 128, 256, 512)
@@ -16,27 +15,21 @@ IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 @cache
 def _weights() -> dict[str, torch.Tensor]:
-    # `hf_hub_download` goes to the network even for a file that it has, and a robot's computer should not.
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, FILE), str):
-        return load_file(cached)
-    try:
-        return load_file(hf_hub_download(REPOSITORY, FILE))
-    except OSError as error:
-        raise DeviceError(f"could not download {REPOSITORY} from huggingface.co: {error}") from None
+    return load_file(model_folder(REPOSITORY, (FILE,)) / FILE)
 
 
 @cache
-def _folded(convolution: str, norm: str, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
+def _folded(convolution: str, norm: str, device: torch.device, dtype: torch.dtype) -> tuple[torch.Tensor, torch.Tensor]:
     """A convolution with its batch norm folded in."""
     weights = _weights()
     scale = weights[f"{norm}.weight"] / (weights[f"{norm}.running_var"] + 1e-5).sqrt()
     kernel = weights[f"{convolution}.weight"] * scale[:, None, None, None]
     bias = weights[f"{norm}.bias"] - weights[f"{norm}.running_mean"] * scale
-    return kernel.to(device).contiguous(memory_format=torch.channels_last), bias.to(device)
+    return kernel.to(device, dtype).contiguous(memory_format=torch.channels_last), bias.to(device, dtype)
 
 
 def _convolve(x: torch.Tensor, convolution: str, norm: str, stride: int = 1) -> torch.Tensor:
-    kernel, bias = _folded(convolution, norm, x.device)
+    kernel, bias = _folded(convolution, norm, x.device, x.dtype)
     return F.conv2d(x, kernel, bias, stride, padding=kernel.shape[-1] // 2)
 
 
@@ -46,15 +39,20 @@ def _block(x: torch.Tensor, name: str, stride: int) -> torch.Tensor:
     return _convolve(y, f"{name}.conv2", f"{name}.bn2").add_(shortcut).relu_()
 
 
-def resnet18(images: torch.Tensor, stages: int) -> torch.Tensor:
+@cache
+def _row_statistics(width: int, device: torch.device) -> torch.Tensor:
+    """Over a whole row, since torch does not vectorise along three channels."""
+    return torch.tensor([IMAGENET_MEAN, IMAGENET_STD], device=device)[:, None].repeat(1, width, 1)
+
+
+def resnet18(images: torch.Tensor, stages: int, dtype: torch.dtype = torch.float32) -> torch.Tensor:
     """From N × H × W × 3 in 0 to 255, to the N × C × h × w output of the first `stages` stages."""
-    x = (images / 255 - torch.tensor(IMAGENET_MEAN, device=images.device)) / torch.tensor(
-        IMAGENET_STD, device=images.device
-    )
-    x = F.max_pool2d(_convolve(x.permute(0, 3, 1, 2), "conv1", "bn1", stride=2).relu_(), 3, 2, 1)
+    mean, std = _row_statistics(images.shape[2], images.device)
+    x = (images / 255).sub_(mean).div_(std).to(dtype)
+    x = F.max_pool2d(_convolve(x.permute(0, 3, 1, 2), "conv1", "bn1", stride=2), 3, 2, 1).relu_()
     for stage in range(1, stages + 1):
         x = _block(_block(x, f"layer{stage}.0", stride=1 if stage == 1 else 2), f"layer{stage}.1", stride=1)
-    return x
+    return x.float()
 
 
 def trunk_checksum() -> bytes:
