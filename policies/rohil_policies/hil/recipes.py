@@ -69,11 +69,15 @@ class Recipe(Section):
         return self.method == "sac"
 
     def without_a_place(self) -> "Recipe":
-        """For a task whose successes end anywhere: there is no goal to focus on, or to tell the way to."""
+        """For a task whose successes end anywhere: there is no goal to focus on, or to tell the way to.
+
+        Its successes may wander, so they are not imitated, and it has no layer that is wide enough for bfloat16.
+        """
         if not self.focus:
             return self
         changes = {"focus": False, "outcome_weight": 0, "imitation_weight": 2 * self.imitation_weight}
-        return self.model_copy(update=changes | {"keypoints": 16, "state_noise": 1.5, "pretraining_updates": 4000})
+        changes |= {"keypoints": 16, "state_noise": 1.5, "pretraining_updates": 4000}
+        return self.model_copy(update=changes | {"imitates_successes": False, "bfloat16": False})
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps
