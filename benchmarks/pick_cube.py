@@ -1,4 +1,4 @@
-"""gym-hil's PandaPickCube from pixels, with the cube at random and a scripted operator. The task is left as it is.
+"""gym-hil's PandaPickCube from pixels, with the cube at random and a scripted operator. Trials are of the task as it is.
 
 It runs in gym-hil's own environment, with this folder on PYTHONPATH, as `--task gym:pick_cube:PickCube-v0`.
 """
@@ -7,6 +7,7 @@ from collections import deque
 
 import gym_hil  # noqa: F401 (registers its environments)
 import gymnasium as gym
+import mujoco
 import numpy as np
 
 STEP_M, PERIOD_S = 0.025, 0.1
@@ -70,9 +71,28 @@ class Operator(gym.Wrapper):
         return np.append(motion.clip(-1, 1), grip).astype(np.float32)
 
 
+class QuickerPractice(gym.Wrapper):
+    """Except in trials, the shadow map has a quarter of its side. That halves the time, and changes few pixels."""
+
+    def __init__(self, env):
+        super().__init__(env)
+        task = self.unwrapped
+        task.model.vis.quality.shadowsize //= 4
+        self._for_trials, self._for_practice = task._viewer, mujoco.Renderer(task.model, 128, 128)
+        task.model.vis.quality.shadowsize *= 4
+
+    def reset(self, *, seed=None, options=None):
+        self.unwrapped._viewer = self._for_trials if options["role"] == "watch" else self._for_practice
+        return self.env.reset(seed=seed, options=options)
+
+    def close(self):
+        self._for_trials.close()
+        self._for_practice.close()
+
+
 def make():
     task = gym.make("gym_hil/PandaPickCube-v0", image_obs=True, random_block_position=True, reset_delay_seconds=0)
-    return Operator(task)
+    return QuickerPractice(Operator(task))
 
 
 gym.register("PickCube-v0", make)

@@ -33,16 +33,22 @@ torch.set_num_threads(1)
 
 @app.command()
 def against_written(names: list[str], limit: int = 400_000) -> None:
-    """Each reward trains a new network, on another seed than the search's, until it is steady at 90 %."""
+    """Each reward trains a new network, on another seed than the search's, until it is steady at 90 %.
+
+    If the generated one is there first, it is judged again after as many steps as the written one had.
+    """
     for name in names:
         job = job_named(name)
         budget = Budget(CANDIDATES, ROUNDS, steps_from_nothing(job), until_reliable=True)
         search = Search(name, job, Writer(), budget, SEED)
         search.run(found := search.folder_under(FOLDER / "until-reliable"), unwatched)
+        problem, trained = Problem(SkillSpace(), job), 0
         for label, reward in (("written", written_reward), ("generated", read_reward(found / "reward.py", job))):
             if not (path := FOLDER / f"{name}.{label}.json").exists():
-                path.write_text(json.dumps(measure(Problem(SkillSpace(), job), "none", SEED + 1, limit, reward)))
-            report(path.stem, **json.loads(path.read_text()))
+                result = measure(problem, "none", SEED + 1, limit, reward, then_until=trained)
+                path.write_text(json.dumps(result | {"curve": dict(result["curve"])}))
+            report(path.stem, **(result := json.loads(path.read_text())))
+            trained = max(map(int, result["curve"]))
 
 
 @app.command()

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -84,9 +85,15 @@ def test_every_stage_of_a_composed_reward_pays_a_skill_that_works(tmp_path):
 def test_feedback_raises_the_first_component_that_is_not_done():
     author, (pick, place) = author_for(PICK_PLACE), map(str, components_in(PICK_PLACE))
     best = Candidate(source=author(None, 0, 0).source, measured=measured(1, reached={pick: 1, place: 0.2}))
-    settings = [dict(line.split(" = ") for line in author(best, 0, s).source.split("\n")[2:9]) for s in range(100)]
+    settings = [dict(re.findall(r"(?m)^([A-Z_]+) = (.*)", author(best, 0, seed).source)) for seed in range(100)]
     assert np.median([float(each["CARRY"]) for each in settings]) == pytest.approx(2 * 1.4, rel=0.15)
     assert np.median([float(each["REACH"]) for each in settings]) == pytest.approx(1, rel=0.1)
+
+
+def test_a_search_resumes_from_a_candidate_that_lacks_some_numbers():
+    source = author_for(PICK)(Candidate(source="REACH = 500", measured=measured(1)), 0, 0).source
+    assert float(re.findall(r"REACH = (.*)", source)[0]) > 100
+    assert "steer to nut" in checked_reward(source, PICK).terms
 
 
 def test_the_worse_half_is_dropped_and_the_best_is_fed_back(tmp_path):

@@ -56,7 +56,9 @@ def measure(
     limit: int,
     reward: Reward = written_reward,
     algorithm: Algorithm = "ppo",
+    then_until: int = 0,
 ) -> dict[str, Any]:
+    """With `then_until`, it trains on to so many steps, and is judged again."""
     started, job = time.process_time(), problem.job
     if method != "none" and not problem.skills:
         raise InputError(f"method {method} needs a --source")
@@ -75,13 +77,18 @@ def measure(
         rate = success_rate(checks, network.act, EPISODES, episode_seed("steady", seed, trainer.steps), LEVEL)
         curve.append((trainer.steps, round(rate, 2)))
         streak = [*streak, trainer.steps] if rate >= LEVEL else []
-    return {
+    result = {
         "steps": streak[0] if streak else trainer.steps,
         "reached": bool(streak),
         "seconds": round(time.process_time() - started),
         "success_rate": success_rate(final, network.act, FINAL_EPISODES, seed),
         "curve": curve,
     }
+    if trainer.steps < then_until:
+        while trainer.steps < then_until:
+            trainer.train_round()
+        result["later_success_rate"] = success_rate(final, network.act, FINAL_EPISODES, seed)
+    return result
 
 
 def _seen_by(method: Method, problem: Problem, envs: AssemblyBatch) -> gym.vector.VectorEnv:

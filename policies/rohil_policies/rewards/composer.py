@@ -12,11 +12,12 @@ from rohil_policies.language.authoring import Draft
 from rohil_policies.rewards.candidates import Author, Candidate
 from rohil_policies.rewards.components import Component, Pair
 
+_GUIDING = {"STEER": 0.1, "STRIDE_M": 0.015, "HOLD": 0.1, "GRIP_HINT": 0.15, "FINE_M": 0.03, "NEXT": 3.0}
 SETTINGS = {
-    "pick": {"REACH": 1.0, "GRASP": 1.0, "LIFT": 2.0, "GRIP_HINT": 0.08, "FINE_M": 0.03},
-    "place": {"CARRY": 2.0, "FIT": 3.0, "SEAT": 1.0, "RELEASE": 1.0, "GRIP_HINT": 0.08, "FINE_M": 0.03},
-    "insert": {"CARRY": 2.0, "FIT": 3.0, "SEAT": 1.0, "RELEASE": 1.0, "FINE_M": 0.03},
-    "screw": {"TURN": 14.0, "STAY": 2.0, "REGRASP": 0.5, "TURN_HINT": 0.15, "GRIP_HINT": 0.08, "RELEASE": 1.0},
+    "pick": {"REACH": 1.0, "GRASP": 1.0, "LIFT": 4.0, **_GUIDING},
+    "place": {"CARRY": 2.0, "FIT": 3.0, "SEAT": 1.0, "RELEASE": 3.0, **_GUIDING},
+    "insert": {"CARRY": 2.0, "FIT": 3.0, "SEAT": 1.0, "RELEASE": 3.0, **_GUIDING},
+    "screw": {"TURN": 14.0, "STAY": 2.0, "REGRASP": 0.5, "TURN_HINT": 0.15, "GRIP_HINT": 0.15, "RELEASE": 3.0},
 }
 """Where the search starts, by the action that each number bears on."""
 START = {name: value for settings in SETTINGS.values() for name, value in settings.items()}
@@ -32,7 +33,7 @@ def composer(components: Sequence[Component], pair: Pair, keyed: bool) -> Author
     """A `keyed` part fits only some ways round."""
 
     def author(best: Candidate | None, place: int, seed: int) -> Draft:
-        settings = _settings_of(best.source) if best else START
+        settings = START | _settings_of(best.source) if best else START
         if best or place:
             settings = _changed(settings, _weakest(components, best), np.random.default_rng(seed))
         return Draft(_compose(components, pair, keyed, settings))
