@@ -106,6 +106,7 @@ def _command(namespace: str, name: str, module: str) -> list[str]:
 
 
 def _device_nodes(setup: Setup, simulator: str = "simulator") -> dict[str, str]:
+    setup.bench.check_markers("the stored bench.yaml")  # One that was named has been checked.
     cameras = {"cameras": "realsense"} if setup.cameras else {}
     nodes = {"simulator": simulator} if setup.robot == "sim" else {"panda": "panda"} | cameras
     if setup.teleop not in ("none", "console"):

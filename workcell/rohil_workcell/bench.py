@@ -1,10 +1,11 @@
 """The bench file: what belongs to one workstation. Tasks and policies do not change with it."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field
 
+from rohil_workcell.errors import InputError
 from rohil_workcell.files import AnyCase, RelativePath, Section, WholeNumber, read_yaml
 from rohil_workcell.pose import Pose
 from rohil_workcell.task import Name, Placement, Position
@@ -89,15 +90,18 @@ class Bench(Section):
     """The way the operator looks, as a yaw in the base frame: 180 faces the robot, 0 stands behind it."""
     simulation: Simulation = Simulation()
 
-    @model_validator(mode="after")
-    def _markers_differ(self) -> Self:
+    def check_markers(self, where: Path | str) -> None:
+        """Not a validator: a stored run may repeat an id, and must still open."""
         owners: dict[int, str] = {}
         for name, marker in self.markers.items():
             if owners.setdefault(marker.id, name) != name:
-                raise ValueError(f"markers.{name}.id is {marker.id}, as is {owners[marker.id]}'s; each needs its own")
-        return self
+                raise InputError(
+                    f"{where}: markers.{name}.id is {marker.id}, as is {owners[marker.id]}'s; each needs its own"
+                )
 
 
 def load_bench(path: Path | None) -> Bench:
     """The bench in `path`, or the simulator's."""
-    return read_yaml(path or SIMULATED_BENCH, Bench)
+    bench = read_yaml(file := path or SIMULATED_BENCH, Bench)
+    bench.check_markers(file)
+    return bench
