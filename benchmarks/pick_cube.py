@@ -1,4 +1,4 @@
-"""gym-hil's PandaPickCube from pixels, with the cube at random and a scripted operator. Trials are of the task as it is.
+"""gym-hil's PandaPickCube from pixels, with the cube at random and a scripted operator. Trials leave it as it is.
 
 It runs in gym-hil's own environment, with this folder on PYTHONPATH, as `--task gym:pick_cube:PickCube-v0`.
 """
