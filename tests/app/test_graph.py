@@ -47,8 +47,7 @@ def test_interventions_reach_both_buffers_and_new_weights_reach_the_actor(tmp_pa
     shown = sum(len(episode) for episode in episodes if episode.demonstration)
     assert result["intervention_steps"] == sum(episode.operator.sum() for episode in episodes) - shown > 0
     assert graph.newest("weights", "online") == result["steps"] == 250
-    unaided = sum(len(episode) for episode in episodes if episode.succeeded and not episode.operator.any())
-    assert graph.newest("weights", "demonstrations") == shown + result["intervention_steps"] + unaided
+    assert graph.newest("weights", "demonstrations") == shown + result["intervention_steps"]
     assert (result["updates"], result["episodes"], result["checkpoint"]) == (520, 2, 250)
     acted_with = [
         event.value for event in EventAccumulator(str(run / "tensorboard")).Reload().Scalars("episode/policy_updates")

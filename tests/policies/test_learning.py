@@ -84,13 +84,6 @@ def test_demonstrations_stay_out_of_the_online_buffer():
     assert (len(replay.online), len(replay.demonstrations)) == (2, 4)
 
 
-@pytest.mark.parametrize(("name", "shown"), [("default", 1 + 5), ("hg-dagger", 1), ("hil-serl", 1)])
-def test_only_default_imitates_its_successes_and_only_unaided_ones(name, shown):
-    replay = replay_of(RECIPES[name], episode([0, 1, 0]), episode([0] * 4, ends="time-out"), episode([0] * 5))
-    assert (len(replay.online), len(replay.demonstrations)) == (12, shown)
-    assert replay.sample().imitate.chunk(2)[1].all()
-
-
 def test_a_policy_acts_alike_on_processors_with_and_without_bfloat16(monkeypatch):
     torch.manual_seed(0)
     recipe, layout = RECIPES["default"], Layout(("left", "right"), 1, 1, gripper=False)

@@ -47,8 +47,6 @@ class Recipe(Section):
     """On the demonstrations, before the first step."""
     imitation_weight: float = 0
     """Pulls the actor, and the encoder, towards what the operator did."""
-    imitates_successes: bool = False
-    """An episode that succeeded unaided counts as shown too, so the policy speeds up only as far as it has worked."""
     grip_imitation_weight: float = 0
     """The same for the grip. Without it, one step in fifty is too rare for its critic to find."""
     outcome_weight: float = 0
@@ -71,13 +69,13 @@ class Recipe(Section):
     def without_a_place(self) -> "Recipe":
         """For a task whose successes end anywhere: there is no goal to focus on, or to tell the way to.
 
-        Its successes may wander, so they are not imitated, and it has no layer that is wide enough for bfloat16.
+        Its encoder has no layer that is wide enough to gain from bfloat16.
         """
         if not self.focus:
             return self
         changes = {"focus": False, "outcome_weight": 0, "imitation_weight": 2 * self.imitation_weight}
         changes |= {"keypoints": 16, "state_noise": 1.5, "pretraining_updates": 4000}
-        return self.model_copy(update=changes | {"imitates_successes": False, "bfloat16": False})
+        return self.model_copy(update=changes | {"bfloat16": False})
 
     def updates_by(self, steps: int) -> int:
         return self.pretraining_updates + self.updates_per_step * steps
@@ -116,7 +114,7 @@ _COMPACT = Recipe(
 )
 """What `default` and the baselines share."""
 _CHANGES: dict[str, dict[str, object]] = {
-    "default": {"bfloat16": True, "imitates_successes": True},
+    "default": {"bfloat16": True},
     "bc": {"method": "bc", "pretraining_updates": 3000},
     "hg-dagger": {"method": "hg-dagger", "pretraining_updates": 3000},
     "ibrl": {"method": "ibrl", "average_tau": _COMPACT.target_tau},

@@ -25,7 +25,7 @@ class Batch:
     next_state: Tensor
     next_pixels: Tensor
     imitate: Tensor
-    """Whether the step was shown, and was a move."""
+    """Whether the operator steered."""
     outcome: Tensor
     """From here to the pose in which the episode ended."""
     succeeded: Tensor
@@ -107,22 +107,20 @@ class Replay:
         self.online = _Column(np.empty(0, int))
         """Every step of the policy's episodes, whoever chose it."""
         self.demonstrations = _Column(np.empty(0, int))
-        """Every step that was shown: by the operator, or with `imitates_successes` by a success without them."""
+        """Every step that the operator chose."""
 
     def add(self, episode: Episode) -> None:
         """Takes an episode from `Featurizer.encode`."""
         first = len(self._table["state"]) if self._table else 0
         rows, state = first + np.arange(len(episode)), episode.observations["state"]
         returns, spans, discounts = n_step_returns(episode, self._recipe.discount, self._recipe.return_steps)
-        unaided = episode.succeeded and not episode.operator.any()
-        shown = episode.operator | (unaided and self._recipe.imitates_successes)
         steps = {
             "action": episode.action,
             "reward": returns,
             "gripper_penalty": episode.gripper_penalty,
             "discount": discounts,
             # A person at rest is getting ready or handing back, not showing what to do.
-            "imitate": shown & episode.action.any(axis=1),
+            "imitate": episode.operator & episode.action.any(axis=1),
             "outcome": (state[-1] - state[:-1])[:, :OUTCOME_SIZE],
             "succeeded": np.full(len(episode), episode.succeeded),
         }
@@ -132,7 +130,7 @@ class Replay:
                 self._table[name] = _Field(column, self._device)
             self._table[name].extend(column)
         self._next.extend(np.append(rows + spans, rows[-1:] + 1))
-        self.demonstrations.extend(rows[episode.valid & shown])
+        self.demonstrations.extend(rows[episode.valid & episode.operator])
         if not episode.demonstration:
             self.online.extend(rows[episode.valid])
 
