@@ -89,6 +89,7 @@ class Desk:
         """Returns it as stored."""
         before = len(RunFolder(self.graph.run).recorded())
         self.keys.press(key)
+        self.graph.wait_for(lambda: self.who != "policy")  # Or `go` would take the old banner for the next episode's.
         return Episode.read(self.graph.wait_for(lambda: RunFolder(self.graph.run).recorded()[before:])[0])
 
     def pass_ticks(self, count):
