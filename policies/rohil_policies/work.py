@@ -1,5 +1,6 @@
 """Long work over episodes: on all cores, with progress that can cancel it."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -23,6 +24,7 @@ def tracked(stage: str, items: Iterable[Item], total: int, progress: Progress) -
 @contextmanager
 def threads() -> Iterator[Executor]:
     """The heavy parts of NumPy, OpenCV and torch run outside Python's lock. None outlives the block."""
+    gc.collect()  # A discarded renderer aborts the process if another thread happens to free it.
     pool = ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), MAX_THREADS))
     try:
         yield pool
