@@ -69,7 +69,7 @@ class Recipe(Section):
     def without_a_place(self) -> "Recipe":
         """For a task whose successes end anywhere: there is no goal to focus on, or to tell the way to.
 
-        Its encoder has no layer that is wide enough to gain from bfloat16.
+        It stays in float32, the only precision in which its keypoints have been measured.
         """
         if not self.focus:
             return self
