@@ -25,6 +25,7 @@ from rohil_sim.assembly.rewards import written_reward
 from rohil_workcell.assembly.jobs import Job, job_named
 
 FOLDER, SEED, CANDIDATES, ROUNDS = RUNS / "rewards", 1, 4, 3
+STEPS_PER_ACTION = 102_400
 SKILLS = ("nut_pick", "peg_insert")
 WRITERS = {"embedded": "embedded composer", "components": "model, with components", "eureka": "model, without"}
 app = typer.Typer()
@@ -32,23 +33,22 @@ torch.set_num_threads(1)
 
 
 @app.command()
-def against_written(names: list[str], limit: int = 400_000) -> None:
+def against_written(names: list[str], limit: int = 330_000) -> None:
     """Each reward trains a new network, on another seed than the search's, until it is steady at 90 %.
 
-    If the generated one is there first, it is judged again after as many steps as the written one had.
+    Success is still rising there, so each also trains on to the same number of steps, and is judged again.
     """
     for name in names:
         job = job_named(name)
         budget = Budget(CANDIDATES, ROUNDS, steps_from_nothing(job), until_reliable=True)
         search = Search(name, job, Writer(), budget, SEED)
         search.run(found := search.folder_under(FOLDER / "until-reliable"), unwatched)
-        problem, trained = Problem(SkillSpace(), job), 0
+        problem, in_all = Problem(SkillSpace(), job), min(STEPS_PER_ACTION * len(job.actions), limit)
         for label, reward in (("written", written_reward), ("generated", read_reward(found / "reward.py", job))):
             if not (path := FOLDER / f"{name}.{label}.json").exists():
-                result = measure(problem, "none", SEED + 1, limit, reward, then_until=trained)
+                result = measure(problem, "none", SEED + 1, limit, reward, then_until=in_all)
                 path.write_text(json.dumps(result | {"curve": dict(result["curve"])}))
-            report(path.stem, **(result := json.loads(path.read_text())))
-            trained = max(map(int, result["curve"]))
+            report(path.stem, **json.loads(path.read_text()))
 
 
 @app.command()
