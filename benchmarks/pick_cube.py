@@ -1,6 +1,11 @@
 """gym-hil's PandaPickCube from pixels, with the cube at random and a scripted operator. Trials leave it as it is.
 
-It runs in gym-hil's own environment, with this folder on PYTHONPATH, as `--task gym:pick_cube:PickCube-v0`.
+It runs in gym-hil's own environment. Copy it into the site-packages there, and then:
+
+    export MUJOCO_GL=egl
+    rohil train --task gym:pick_cube:PickCube-v0 --python PYTHON --gripper --demonstrations 20 --steps 3000 \\
+        --seed 1 --run runs/cube
+    rohil eval runs/cube --python PYTHON --episodes 30 --seed 1
 """
 
 from collections import deque
