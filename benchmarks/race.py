@@ -37,13 +37,14 @@ from rohil_policies.hil.evaluation import trials
 from rohil_policies.hil.features import Featurizer
 from rohil_policies.hil.learner import Learner
 from rohil_policies.hil.policy import Policy
+from rohil_policies.hil.recipes import RECIPES
 from rohil_sim.operator import MISS_M, TREMOR, ScriptedOperator
 from rohil_workcell.devices import Button, Role
 from rohil_workcell.pose import Pose
 
 CHECK_STEPS, CHECKS, TRIALS, FAILURES_ALLOWED = 250, 3, 40, 2
 LATER_S, SHAKIER = 0.3, 2
-Entrant = Literal["default", "hil-serl", "careless", "five"]
+Entrant = Literal["default", "hil-serl", "hg-dagger", "careless", "five"]
 app = typer.Typer()
 
 
@@ -92,7 +93,7 @@ def run(entrant: Entrant, task: str, seed: int, limit: int = 6000, device: str =
     """One run, to at most `limit` online steps. Each check is written as it comes. Its own time is not counted."""
     path = RUNS / "race" / f"{task}-{entrant}-{device}-{seed}"
     shutil.rmtree(path, ignore_errors=True)
-    plan = make_plan(Arguments(task=task, run=path, seed=seed, recipe="hil-serl" if entrant == "hil-serl" else None))
+    plan = make_plan(Arguments(task=task, run=path, seed=seed, recipe=entrant if entrant in RECIPES else None))
     folder, layout, world, checks = RunFolder(path), layout_of(plan.task), build_world(plan), []
     judging = build_world(plan)
     judging.sees_depth = False
